@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from itemlens.api.own_work import draw as draw
     from itemlens.api.own_work import write_task as write_task
     from itemlens.benchmark import Benchmark as Benchmark
+    from itemlens.derived.auditing.review_files import VerdictImport as VerdictImport
     from itemlens.derived.item import Item as Item
-    from itemlens.derived.review_files import VerdictImport as VerdictImport
     from itemlens.errors import ItemlensError as ItemlensError
     from itemlens.errors import NotFoundError as NotFoundError
     from itemlens.errors import QueryError as QueryError
@@ -55,7 +55,7 @@ _HOMES = {
     "health.card": ("Card",),
     "health.checks": ("Health",),
     "derived.item": ("Item",),
-    "derived.review_files": ("VerdictImport",),
+    "derived.auditing.review_files": ("VerdictImport",),
     "patterns.kinds": ("Kind",),
     "scores.comparison": ("Comparison",),
     "scores.highlights": ("Highlight",),

@@ -14,8 +14,8 @@ from itemlens.api.judges import JudgesMethods
 from itemlens.api.monitor import MonitorMethods
 from itemlens.api.patterns import PatternMethods
 from itemlens.api.review import ReviewMethods
-from itemlens.derived import scores
 from itemlens.derived.item import Item, item
+from itemlens.derived.scoring import scores
 from itemlens.derived.table import plain_table
 from itemlens.errors import NotFoundError, QueryError, WorkspaceError
 from itemlens.schema import Keys

@@ -14,7 +14,7 @@ from itemlens.api.findings import FindingMethods
 from itemlens.api.own_work import RunMethods
 from itemlens.api.track_record import TrackRecordMethods
 from itemlens.benchmark import Benchmark
-from itemlens.derived import composite, scores
+from itemlens.derived.scoring import composite, scores
 from itemlens.errors import NotFoundError, ReadError, WorkspaceError
 from itemlens.filters import Filter
 from itemlens.import_summary import ImportSummary

@@ -1,14 +1,14 @@
 import polars as pl
 import pytest
 
-from itemlens.derived.cluster_edits import (
+from itemlens.derived.failures.cluster_edits import (
     cluster_edits,
     merge_clusters,
     rename_cluster,
     reset_cluster,
     tag_cluster,
 )
-from itemlens.derived.clusters import cluster_map, clusters
+from itemlens.derived.failures.clusters import cluster_map, clusters
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.patterns.edits import Edit, edited_names, matches, witnesses
 from tests.patterns.topics import TOPICS, texts_on

@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import adjusted_mutual_info_score as agreement
 from sklearn.metrics import cohen_kappa_score, jaccard_score
 
-from itemlens.derived.cluster_likeness import error_similarity, similar_items
-from itemlens.derived.cluster_views import FIELD
-from itemlens.derived.clusters import cluster_map, cluster_table, clusters
+from itemlens.derived.failures.cluster_likeness import error_similarity, similar_items
+from itemlens.derived.failures.cluster_views import FIELD
+from itemlens.derived.failures.clusters import cluster_map, cluster_table, clusters
 from itemlens.errors import NotFoundError
 from itemlens.patterns import clusters as analysis
 from itemlens.patterns.together import cluster_by_models

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import itemlens
-from itemlens.derived.kinds import kind_details, kind_table
+from itemlens.derived.failures.kinds import kind_details, kind_table
 from itemlens.errors import QueryError
 from itemlens.patterns.kind_leans import leans
 from itemlens.patterns.kind_sums import first_wrong_sum

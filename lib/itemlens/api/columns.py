@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived.slices import slices
+from itemlens.derived.scoring.slices import slices
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import ITEM_FIELDS, RESPONSE_FIELDS
 from itemlens.store.read import rows

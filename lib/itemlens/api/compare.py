@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived import compare, repeats, scores, usage
+from itemlens.derived.scoring import compare, repeats, scores, usage
 from itemlens.scores.comparison import Comparison
 
 

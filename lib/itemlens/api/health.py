@@ -9,15 +9,15 @@ from typing import Any, Literal
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived import (
+from itemlens.derived.scoring import scores
+from itemlens.derived.validity import (
     health,
     health_contamination,
     health_corpus,
     health_holdout,
     health_matrix,
-    scores,
 )
-from itemlens.derived.health_record import card_evidence
+from itemlens.derived.validity.health_record import card_evidence
 from itemlens.errors import QueryError
 from itemlens.health import card
 from itemlens.health.card import Card

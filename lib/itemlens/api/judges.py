@@ -7,13 +7,13 @@ import polars as pl
 
 from itemlens.api.patterns import PatternMethods
 from itemlens.api.review import ReviewMethods
-from itemlens.derived import judges, probing, ratings
+from itemlens.derived.own_work import judges, probing, ratings
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.judges import prompts
 from itemlens.remote.endpoint import Endpoint, Progress
 
 if TYPE_CHECKING:
-    from itemlens.derived.judging import Asker
+    from itemlens.derived.own_work.judging import Asker
 
 _SHOWN = ("item_id", "subset", "judge", "run_a", "run_b", "first", "winner", "human", "key", "consistent")
 
@@ -75,7 +75,7 @@ class JudgesMethods(PatternMethods, ReviewMethods):
 
         A rubric gives a metric: pass or fail, or from 1 to `scale`. A reply that cannot be read is unscored.
         """
-        from itemlens.derived import judging
+        from itemlens.derived.own_work import judging
 
         asker = self._asker(model, endpoint, settings, progress)
         if pairwise or baseline:
@@ -97,7 +97,7 @@ class JudgesMethods(PatternMethods, ReviewMethods):
         progress: Progress | None = None,
     ) -> pl.DataFrame:
         """Have a model describe failures, name clusters or check suspects. No score, name or verdict changes."""
-        from itemlens.derived import judging
+        from itemlens.derived.own_work import judging
 
         asker = self._asker(model, endpoint, settings, progress)
         if on == "failures":
@@ -125,7 +125,7 @@ class JudgesMethods(PatternMethods, ReviewMethods):
         settings: Mapping[str, Any] | None,
         progress: Progress | None,
     ) -> "Asker":
-        from itemlens.derived.judging import Asker
+        from itemlens.derived.own_work.judging import Asker
 
         named = Endpoint(endpoint) if isinstance(endpoint, str) else endpoint
         chosen = {

@@ -3,7 +3,7 @@
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived import monitor
+from itemlens.derived.own_work import monitor
 
 
 class MonitorMethods(Selection):

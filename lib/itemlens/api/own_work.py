@@ -17,7 +17,7 @@ _RESERVED = ("model", "messages", "stream", "n")
 
 def draw(logs: Any, n: int = 500, *, seed: int = 0, columns: Mapping[str, str] | None = None) -> pl.DataFrame:
     """A sheet of `n` distinct requests from production logs (a file, folder or frame), in proportion by topic."""
-    from itemlens.derived import drawing
+    from itemlens.derived.own_work import drawing
     from itemlens.readers.item_sheets import read_requests
 
     source = Path(logs).name if isinstance(logs, str | os.PathLike) else "a frame"
@@ -66,7 +66,7 @@ class RunMethods:
         The same call again asks only what has no reply yet; a new label in `run` asks everything afresh.
         `settings`, such as `temperature` and `max_tokens`, go to the endpoint as they are.
         """
-        from itemlens.derived import running
+        from itemlens.derived.own_work import running
         from itemlens.readers.item_sheets import read_items
 
         names = list(dict.fromkeys([models] if isinstance(models, str) else models))

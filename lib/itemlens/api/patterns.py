@@ -6,8 +6,15 @@ from pathlib import Path
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived import cluster_edits, cluster_embeddings, cluster_likeness, clusters, kinds, patterns
-from itemlens.derived.cluster_views import View
+from itemlens.derived.failures import (
+    cluster_edits,
+    cluster_embeddings,
+    cluster_likeness,
+    clusters,
+    kinds,
+    patterns,
+)
+from itemlens.derived.failures.cluster_views import View
 from itemlens.patterns.kinds import Kind
 from itemlens.remote.embeddings import DEFAULT_MODEL
 

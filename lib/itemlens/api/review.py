@@ -8,8 +8,8 @@ from typing import Literal
 import polars as pl
 
 from itemlens.api.selection import Selection
-from itemlens.derived import review, review_files, review_regrades, review_scores
-from itemlens.derived.review_files import VerdictImport
+from itemlens.derived.auditing import review, review_files, review_regrades, review_scores
+from itemlens.derived.auditing.review_files import VerdictImport
 from itemlens.errors import QueryError
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, get_args
 
 from itemlens import derived
-from itemlens.derived.patterns import describe_trait, items_with_trait
+from itemlens.derived.failures.patterns import describe_trait, items_with_trait
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import Condition, Filter
 from itemlens.schema import Keys

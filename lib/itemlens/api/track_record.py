@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 
 from itemlens.api.health import HealthMethods
-from itemlens.derived import health_record
-from itemlens.derived.health import card_fields
+from itemlens.derived.validity import health_record
+from itemlens.derived.validity.health import card_fields
 from itemlens.errors import NotFoundError, QueryError, ReadError
 from itemlens.health import checks, leaderboards
 from itemlens.health.card import day

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from itemlens.app.visit import Visit
 from itemlens.benchmark import Benchmark
-from itemlens.derived import health_corpus
+from itemlens.derived.validity import health_corpus
 from itemlens.schema import FAILED, letter
 
 _CARDS = 6

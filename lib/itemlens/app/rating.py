@@ -8,8 +8,8 @@ from markupsafe import Markup
 from itemlens.app import actions
 from itemlens.app.actions import Action, Values
 from itemlens.app.visit import Reply, Visit
-from itemlens.derived import ratings
-from itemlens.derived.ratings import Kind
+from itemlens.derived.own_work import ratings
+from itemlens.derived.own_work.ratings import Kind
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.store.read import judged
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import polars as pl
 
-from itemlens.derived.cluster_views import FIELD
-from itemlens.derived.clusters import cluster_field, cluster_tags
-from itemlens.derived.kinds import failure_kinds
-from itemlens.derived.review import standing
-from itemlens.derived.review_scores import faults
+from itemlens.derived.auditing.review import standing
+from itemlens.derived.auditing.review_scores import faults
+from itemlens.derived.failures.cluster_views import FIELD
+from itemlens.derived.failures.clusters import cluster_field, cluster_tags
+from itemlens.derived.failures.kinds import failure_kinds
 from itemlens.store.read.scope import Scope
 from itemlens.store.read.totals import difficulty
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.scores import scores
 from itemlens.store.read import rows
 from itemlens.store.read.scope import Scope
 from itemlens.writers.eee import run_files

@@ -12,7 +12,7 @@ from itemlens.app.pages import health_actions
 from itemlens.app.panel import Call, Panel, call
 from itemlens.app.visit import Visit
 from itemlens.benchmark import Benchmark
-from itemlens.derived import health_corpus
+from itemlens.derived.validity import health_corpus
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.health import card, contamination, sentences
 from itemlens.workspace import Workspace

@@ -11,7 +11,7 @@ import polars as pl
 from itemlens.app import actions
 from itemlens.app.actions import Action, Values, text
 from itemlens.app.visit import Download, Reply, Visit
-from itemlens.derived import health_record
+from itemlens.derived.validity import health_record
 from itemlens.errors import QueryError
 from itemlens.health.card import PROSE, SETTINGS
 from itemlens.schema import OUTCOMES

@@ -11,7 +11,7 @@ from itemlens.app.filter_bar import filter_bar
 from itemlens.app.panel import Panel, call
 from itemlens.app.visit import Visit
 from itemlens.benchmark import Benchmark
-from itemlens.derived import judges as analysis
+from itemlens.derived.own_work import judges as analysis
 from itemlens.judges import wording
 from itemlens.judges.pairs import PAIR, PEOPLE
 from itemlens.judges.reliability import SHOWN

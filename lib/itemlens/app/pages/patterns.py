@@ -14,7 +14,7 @@ from itemlens.app.panel import Panel, call, mark_of
 from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
 from itemlens.charts.clusters import cluster_colours
-from itemlens.derived.cluster_views import FIELD, View, unit
+from itemlens.derived.failures.cluster_views import FIELD, View, unit
 from itemlens.filters import Filter
 from itemlens.patterns.kinds import KINDS
 from itemlens.schema import FAILED

@@ -13,7 +13,7 @@ from itemlens.app.panel import Panel, call
 from itemlens.app.visit import Reply, Visit
 from itemlens.audit.verdicts import DEFECTS, FLAWED
 from itemlens.benchmark import Benchmark
-from itemlens.derived.review import Queue
+from itemlens.derived.auditing.review import Queue
 from itemlens.errors import QueryError
 from itemlens.schema import letter
 from itemlens.wording import count, percent

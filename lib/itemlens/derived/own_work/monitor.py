@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from itemlens.derived.kinds import failure_kinds
+from itemlens.derived.failures.kinds import failure_kinds
 from itemlens.monitor import alarms as detection
 from itemlens.monitor import refusals as refusing
 from itemlens.monitor import signals

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 import polars as pl
 
 from itemlens.audit import sampling, verdicts
-from itemlens.derived import suspects
+from itemlens.derived.auditing import suspects
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.store import verdicts as stored
 from itemlens.store.read import audit, totals

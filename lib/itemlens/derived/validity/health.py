@@ -6,7 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from itemlens.derived import health_corpus, health_matrix, review
+from itemlens.derived.auditing import review
+from itemlens.derived.validity import health_corpus, health_matrix
 from itemlens.health import checks, duplicates, saturation
 from itemlens.health.checks import Facts, Health
 from itemlens.health.measures import Measures, measures

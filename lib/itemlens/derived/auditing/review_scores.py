@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from itemlens.audit import rescoring
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.scores import scores
 from itemlens.store.read import audit, rows
 from itemlens.store.read.scope import Scope
 from itemlens.store.verdicts import standings

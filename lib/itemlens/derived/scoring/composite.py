@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from itemlens.derived.compare import Pair
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.compare import Pair
+from itemlens.derived.scoring.scores import scores
 from itemlens.errors import QueryError
 from itemlens.scores import composite as across
 from itemlens.scores import pairing

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from itemlens.derived import review
+from itemlens.derived.auditing import review
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import RESPONSE_FIELDS
 from itemlens.scores import comparison, comparison_wording, fairness, pairing

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from itemlens.derived.cluster_edits import edits_of, shown_clusters
-from itemlens.derived.cluster_views import FIELD, NO_TEXT, NO_WORDS, View, found_clusters, unit
+from itemlens.derived.failures.cluster_edits import edits_of, shown_clusters
+from itemlens.derived.failures.cluster_views import FIELD, NO_TEXT, NO_WORDS, View, found_clusters, unit
 from itemlens.schema import FAILED
 from itemlens.store.read import cluster_texts as reads
 from itemlens.store.read import rows

@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from itemlens import derived
-from itemlens.derived import scores
+from itemlens.derived.scoring import scores
 from itemlens.errors import QueryError, ReadError
 from itemlens.filters import Filter
 from itemlens.health import track_record

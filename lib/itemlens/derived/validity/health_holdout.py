@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from itemlens.derived import health_matrix, scores
+from itemlens.derived.scoring import scores
+from itemlens.derived.validity import health_matrix
 from itemlens.errors import QueryError, SealedError
 from itemlens.stats import thresholdout
 from itemlens.store import layers, records

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from itemlens.derived.cluster_embeddings import embedding_model, embeddings
-from itemlens.derived.cluster_views import model_names
+from itemlens.derived.failures.cluster_embeddings import embedding_model, embeddings
+from itemlens.derived.failures.cluster_views import model_names
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import RESPONSE_FIELDS
 from itemlens.patterns import likeness, together

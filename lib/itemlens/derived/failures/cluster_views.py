@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 import polars as pl
 
-from itemlens.derived.cluster_embeddings import embedding_model, embedding_version, embeddings
+from itemlens.derived.failures.cluster_embeddings import embedding_model, embedding_version, embeddings
 from itemlens.errors import NotFoundError
 from itemlens.patterns.clusters import Clusters, cluster_responses, cluster_texts, item_text
 from itemlens.patterns.together import cluster_by_models, failure_matrix

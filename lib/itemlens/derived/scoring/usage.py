@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.scores import scores
 from itemlens.scores.frontier import MEASURES, frontier
 from itemlens.store import documents
 from itemlens.store.read import pairs

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from itemlens.derived import ratings
+from itemlens.derived.own_work import ratings
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.judges import correction, pairs, reliability, standings
 from itemlens.store import documents

@@ -11,7 +11,7 @@ import polars as pl
 
 from itemlens.audit import sampling, verdicts
 from itemlens.audit.matching import Finder, Known, loose
-from itemlens.derived import review
+from itemlens.derived.auditing import review
 from itemlens.errors import QueryError, ReadError
 from itemlens.grading import as_letter
 from itemlens.schema import letter

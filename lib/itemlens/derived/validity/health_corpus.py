@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from itemlens.derived import health_matrix
+from itemlens.derived.validity import health_matrix
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.store import records
 from itemlens.store.catalog import now

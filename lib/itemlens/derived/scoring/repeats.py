@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.scores import scores
 from itemlens.errors import QueryError
 from itemlens.scores import repeats
 from itemlens.store.read import pairs

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import polars as pl
 
-from itemlens.derived.cluster_embeddings import embedding_version
-from itemlens.derived.cluster_views import FIELD, NO_TEXT, NO_WORDS, View, found_clusters, unit
+from itemlens.derived.failures.cluster_embeddings import embedding_version
+from itemlens.derived.failures.cluster_views import FIELD, NO_TEXT, NO_WORDS, View, found_clusters, unit
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.patterns.edits import Edit, edited_names, matches, witnesses
 from itemlens.store import layers

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from itemlens.derived.scores import scores
+from itemlens.derived.scoring.scores import scores
 from itemlens.filters import Filter
 from itemlens.store.read import totals
 from itemlens.store.read.scope import Scope

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from itemlens.derived import health_corpus, health_matrix
+from itemlens.derived.validity import health_corpus, health_matrix
 from itemlens.errors import QueryError
 from itemlens.filters import METADATA, Filter
 from itemlens.health import contamination as tests

@@ -1,0 +1,1 @@
+"""Suspects, verdicts, and the scores that follow from them."""

@@ -1,0 +1,1 @@
+"""Kinds, clusters and patterns of failures."""

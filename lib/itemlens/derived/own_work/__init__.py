@@ -1,0 +1,1 @@
+"""Drawing, running, rating, judging and monitoring a set of one's own."""

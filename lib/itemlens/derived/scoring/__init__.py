@@ -1,0 +1,1 @@
+"""Scores, slices and comparisons."""

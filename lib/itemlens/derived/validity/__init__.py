@@ -1,0 +1,1 @@
+"""Whether a benchmark still measures anything."""
