@@ -17,7 +17,7 @@ import itemlens
 from benchmarks import synthetic
 from tests.public_tables import gsm8k_table, mmlu_table
 
-_COLUMNS = ("item_id", "subset", "question", "choices", "key", "model", "answer", "score")
+_COLUMNS = ("item_id", "subset", "question", "choices", "key", "model", "response", "answer", "score")
 _PANELS = 5
 
 
@@ -76,10 +76,15 @@ def spoil(table: pl.DataFrame, rng: np.random.Generator) -> tuple[pl.DataFrame, 
     ), ids
 
 
+def model_labelled() -> list[str]:
+    lines = Path(__file__).with_name("gsm8k_flaws.txt").read_text(encoding="utf-8").splitlines()
+    return [f"gsm8k-main-test-#{n}" for line in lines if not line.startswith("#") for n in line.split()]
+
+
 def reviews_to_find_half(table: pl.DataFrame, flawed: set[str], folder: Path) -> int:
     """A simulated reviewer takes the top suspect, one at a time."""
     workspace = itemlens.open(folder / "loop")
-    workspace.add(table.select(_COLUMNS), benchmark="b")
+    workspace.add(table.select(name for name in _COLUMNS if name in table.columns), benchmark="b")
     benchmark, found, reviews = workspace["b"], 0, 0
     while 2 * found < len(flawed):
         item = benchmark.suspects(limit=1)["item_id"][0]
@@ -127,6 +132,13 @@ def main() -> None:
         report(
             "GSM8K planted, 3 runs",
             [side_by_side(*spoil(panel(gsm8k, 3), rng), folder) for _ in range(_PANELS)],
+        )
+        worded = public["gsm8k"].responses()
+        labelled = model_labelled()
+        report("GSM8K model-labelled, 44 runs", [side_by_side(worded, labelled, folder)])
+        report(
+            "GSM8K model-labelled, 3 runs",
+            [side_by_side(panel(worded, 3), labelled, folder) for _ in range(_PANELS)],
         )
         print(
             f"Half of {len(flawed)} flaws found in {reviews_to_find_half(mmlu, set(flawed), folder)} reviews."

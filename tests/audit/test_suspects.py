@@ -41,6 +41,21 @@ def test_a_strong_models_failure_counts_for_more_than_a_weak_ones(ws):
     assert suspicion["q0"] > 1.5 * suspicion["q1"]
 
 
+def test_a_model_that_has_seen_the_keys_cannot_vouch_for_a_wrong_one(ws):
+    honest = {f"m{n}": "B" + "".join("C" if i % 5 == n else "A" for i in range(60)) for n in range(4)}
+    ws.add(quiz({"memorised": "A" * 61, **honest}))
+    assert ws["quiz"].suspects().select("item_id", "proposed_key").row(0) == ("q0", "B")
+
+
+def test_one_weak_models_complaint_counts_for_less_than_a_strong_ones_failure(ws):
+    table = quiz({"strong": "AB" + "A" * 40, "fair": "AA" + "AAAC" * 10, "weak": "BA" + "AC" * 20})
+    lost = (pl.col("model") == "weak") & (pl.col("item_id") == "q0")
+    said = pl.when(lost).then(pl.lit("There is not enough information.")).otherwise(pl.lit("I thought hard."))
+    ws.add(table.with_columns(response=said))
+    suspicion = by_item(ws["quiz"], "suspicion")
+    assert suspicion["q1"] > suspicion["q0"]
+
+
 def test_copies_of_a_model_add_no_suspicion(ws, tmp_path):
     table = simulated([2, 1.5, 1], "letters")
     ws.add(table)
@@ -103,7 +118,7 @@ def test_the_samples_planted_items_lead_its_queue(starter, monkeypatch):
     from make_sample.benchmark import generate
 
     planted = starter.suspects()["item_id"].is_in([item.id for item in generate().planted])
-    assert planted[0] and planted[:15].sum() >= 7 and planted.mean() < 0.04
+    assert planted[0] and planted[:18].sum() >= 9 and planted.mean() < 0.04
 
 
 def test_mmlu_reaches_its_precision_without_its_labels(mmlu):

@@ -9,13 +9,13 @@ from itemlens.stats.arrays import FloatArray
 from itemlens.stats.logistic import expit, update
 
 WEIGHTS = {
-    "base": -4.1,
-    "missed": 2.0,
+    "base": -4.5,
+    "missed": 3.0,
     "rivalled": 0.5,
     "outvoted": 2.5,
     "terse": 0.5,
-    "inverted": 2.0,
-    "complained": 2.5,
+    "inverted": 1.5,
+    "complained": 2.0,
     "neighbours": 1.2,
     **{name: weight for name, (weight, _) in CHECKS.items()},
 }
@@ -43,7 +43,8 @@ def signs(evidence: pl.DataFrame) -> pl.DataFrame:
         inverted=(0.2 - correlation).clip(0).fill_null(0) * (4 * miss).clip(0, 1),
         # Context is often lost when questions are collected, which leaves them shorter than their neighbours.
         terse=(length.median().over("subset") - length).clip(0, 2).fill_null(0),
-        complained=pl.col("complaint").sqrt(),
+        # Weak models also complain of questions that are merely beyond them, which the others then get right.
+        complained=pl.col("complaint").sqrt() * (0.1 + 0.9 * miss**2),
     )
     table = table.with_columns(outvoted=pl.col("rivalled") ** 4).with_columns(neighbours=_neighbours())
     wins = (pl.col("backing") > 1 - miss) & (pl.col("backing") >= 0.4) & (backers >= voters.clip(1, 2))

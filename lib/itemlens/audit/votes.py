@@ -10,6 +10,8 @@ FEWEST_FOR_STATISTICS = 20
 _SUBSET_PRIOR_ITEMS = 10
 _COMPETENT = 0.3
 _EXPERT = 0.75
+# Flawed items hold every score under a ceiling, so odds of being right understate how far the best are ahead.
+_SHARPNESS = 1.5
 
 
 def tidy(answers: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
@@ -41,7 +43,7 @@ def losses(votes: pl.DataFrame, runs: int, items: int) -> FloatArray:
 
 
 def run_weights(lost: FloatArray, voters: IntArray) -> FloatArray:
-    """The odds that a run is right, shared among the runs of one voter.
+    """From the odds that a run is right, shared among the runs of one voter.
 
     A run that met only some items is credited for how hard those were.
     """
@@ -55,7 +57,7 @@ def run_weights(lost: FloatArray, voters: IntArray) -> FloatArray:
         return np.asarray((met - wrong + 2) / (wrong + 2))
 
     own = odds(filled.sum(axis=1)) / odds(seen @ hardness) * odds(overall * met)
-    return np.asarray(own / np.bincount(voters)[voters])
+    return np.asarray(own**_SHARPNESS / np.bincount(voters)[voters])
 
 
 def tally(
@@ -64,7 +66,7 @@ def tally(
     """For each item, in order: the weighted shares against the key and for its chief rival, and their worth."""
     seen = np.isfinite(lost)
     filled = np.where(seen, lost, 0.0)
-    weights = _by_subset(weights, filled, seen, items["subset"])
+    weights = _by_subset(weights, voters, filled, seen, items["subset"])
     total = (weights * seen).sum(axis=0)
     present = np.zeros((voters.max() + 1, lost.shape[1]), dtype=bool)
     against = present.copy()
@@ -96,13 +98,28 @@ def tally(
     ).drop("weight", "total", "options", "subset")
 
 
-def _by_subset(weights: FloatArray, lost: FloatArray, seen: np.ndarray, subsets: pl.Series) -> FloatArray:
+def _by_subset(
+    weights: FloatArray, voters: IntArray, lost: FloatArray, seen: np.ndarray, subsets: pl.Series
+) -> FloatArray:
     """A weight for each run on each item, moved by how much better or worse the run does on the item's subset."""
     subset = subsets.fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
     wrong, met = (np.stack([np.bincount(subset, row) for row in each]) for each in (lost, seen))
     usual = ((wrong.sum(axis=1) + 2) / (met.sum(axis=1) + 4))[:, None]
     rate = (wrong + _SUBSET_PRIOR_ITEMS * usual) / (met + _SUBSET_PRIOR_ITEMS)
-    return np.asarray((weights[:, None] * (1 - rate) / rate * usual / (1 - usual))[:, subset])
+    moved = weights[:, None] * ((1 - rate) / rate * usual / (1 - usual)) ** _SHARPNESS
+    return np.asarray(_capped(moved, voters)[:, subset])
+
+
+def _capped(weights: FloatArray, voters: IntArray) -> FloatArray:
+    """Among three voters or more, the first weighs no more than the second.
+
+    A model that has seen the keys looks the strongest, and would vouch for the wrong ones against all the rest.
+    """
+    totals = np.zeros((voters.max() + 1, weights.shape[1]))
+    np.add.at(totals, voters, weights)
+    if len(totals) < 3:
+        return weights
+    return np.asarray(weights * np.minimum(1, np.sort(totals, axis=0)[-2] / totals[voters]))
 
 
 def _trust() -> pl.Expr:
