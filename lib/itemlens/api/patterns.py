@@ -40,12 +40,15 @@ class PatternMethods(Selection):
         """Each failed response's kind, with a detail such as the exception or the faulty sum."""
         return kinds.kind_details(self._scope(model), extra)
 
-    def clusters(self, model: str | None = None, *, by: View = "question") -> pl.DataFrame:
+    def clusters(
+        self, model: str | None = None, *, by: View = "question", members: bool = True
+    ) -> pl.DataFrame:
         """Failures in named clusters, largest first. `size` counts the `members`, most typical first.
 
         `by` is `question` (its topic), `response` (what it or its judge says) or `models` (which fail together).
+        `members=False` leaves that bulky column out.
         """
-        return clusters.clusters(self._scope(model), by)
+        return clusters.clusters(self._scope(model), by, members=members)
 
     def cluster_map(self, model: str | None = None, *, by: View = "question") -> pl.DataFrame:
         """Each failed item, or by `response` each failed response, with its cluster and its place on the map."""

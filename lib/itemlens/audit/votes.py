@@ -12,34 +12,38 @@ _COMPETENT = 0.3
 _EXPERT = 0.75
 # Flawed items hold every score under a ceiling, so odds of being right understate how far the best are ahead.
 _SHARPNESS = 1.5
+_BLOCK = 4_000
 
 
 def tidy(answers: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
-    """The votes among `answers` (run, item, wrong, answer, share), with one spelling for each wrong answer.
+    """The votes among the wrong `answers` (run, item, answer, share), with one spelling for each answer.
 
     A blank, or a reply that names no choice, tells of the model and not of the key, so it is no vote.
+    Runs and items count from 0.
     """
-    answer = pl.col("answer")
-    sizes = items.select("item", options=pl.col("choices").list.len().fill_null(0))
-    rows = answers.join(sizes, on="item").with_columns(named=answer.is_not_null().any().over("run"))
-    blank = (answer.str.strip_chars() == "").fill_null(True)
-    blank |= (pl.col("options") > 0) & ~answer.str.contains("^[A-Z]{1,2}$")
-    rows = rows.filter(~(pl.col("wrong") & pl.col("named") & blank))
+    answer = pl.col("answer").cast(pl.String)
     text = answer.str.strip_chars(" \t\n.\"'*$").str.to_lowercase()
     number = text.str.replace_all(r"(\d),(\d\d\d)", "${1}${2}").cast(pl.Float64, strict=False)
-    return rows.select(
-        "run", "item", "wrong", "answer", "share", spelling=pl.coalesce(number.cast(pl.String), text)
+    distinct = answers.select(pl.col("answer").unique()).with_columns(
+        spelling=pl.coalesce(number.cast(pl.String), text).cast(pl.Categorical),
+        is_blank=(answer.str.strip_chars() == "").fill_null(True),
+        is_letter=answer.str.contains("^[A-Z]{1,2}$").fill_null(False),
+    )
+    has_options = pl.lit(items["choices"].list.len().fill_null(0) > 0).gather(pl.col("item"))
+    names_answers = pl.col("run").is_in(answers.drop_nulls("answer")["run"].unique().implode())
+    return (
+        answers.join(distinct, on="answer", nulls_equal=True)
+        .filter(~(names_answers & (pl.col("is_blank") | (has_options & ~pl.col("is_letter")))))
+        .drop("is_blank", "is_letter")
     )
 
 
-def losses(votes: pl.DataFrame, runs: int, items: int) -> FloatArray:
-    """Each run's share of wrong votes on each item; NaN without a vote. Runs and items count from 0."""
-    cell = votes["run"].to_numpy().astype(np.int64) * items + votes["item"].to_numpy()
-    share = votes["share"].to_numpy()
-    cast = np.bincount(cell, share, runs * items)
+def losses(votes: pl.DataFrame, right: FloatArray) -> FloatArray:
+    """Each run's share of wrong votes on each item, given its share of `right` tries; NaN without a vote."""
+    wrong = np.zeros_like(right)
+    np.add.at(wrong, (votes["run"].to_numpy(), votes["item"].to_numpy()), votes["share"].to_numpy())
     with np.errstate(invalid="ignore"):
-        wrong = np.bincount(cell, share * votes["wrong"].to_numpy(), runs * items) / cast
-    return np.asarray(wrong.reshape(runs, items), dtype=np.float64)
+        return np.divide(wrong, wrong + right, out=wrong)
 
 
 def run_weights(lost: FloatArray, voters: IntArray) -> FloatArray:
@@ -48,15 +52,15 @@ def run_weights(lost: FloatArray, voters: IntArray) -> FloatArray:
     A run that met only some items is credited for how hard those were.
     """
     seen = np.isfinite(lost)
-    filled = np.where(seen, lost, 0.0)
-    hardness = filled.sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+    hardness = lost.sum(axis=0, where=seen, dtype=np.float64) / np.maximum(seen.sum(axis=0), 1)
     met = seen.sum(axis=1)
     overall = hardness[seen.any(axis=0)].mean() if seen.any() else 0.5
 
     def odds(wrong: FloatArray) -> FloatArray:
         return np.asarray((met - wrong + 2) / (wrong + 2))
 
-    own = odds(filled.sum(axis=1)) / odds(seen @ hardness) * odds(overall * met)
+    expected = np.array([hardness @ row for row in seen])
+    own = odds(lost.sum(axis=1, where=seen, dtype=np.float64)) / odds(expected) * odds(overall * met)
     return np.asarray(own**_SHARPNESS / np.bincount(voters)[voters])
 
 
@@ -65,49 +69,62 @@ def tally(
 ) -> pl.DataFrame:
     """For each item, in order: the weighted shares against the key and for its chief rival, and their worth."""
     seen = np.isfinite(lost)
-    filled = np.where(seen, lost, 0.0)
-    weights = _by_subset(weights, voters, filled, seen, items["subset"])
-    total = (weights * seen).sum(axis=0)
+    filled = np.nan_to_num(lost)
+    subset = items["subset"].fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+    weights = _by_subset(weights, voters, filled, seen, subset)
+    total, missed = np.zeros((2, lost.shape[1]))
     present = np.zeros((voters.max() + 1, lost.shape[1]), dtype=bool)
     against = present.copy()
     for run, voter in enumerate(voters):
+        total += weights[run, subset] * seen[run]
+        missed += weights[run, subset] * filled[run]
         present[voter] |= seen[run]
         against[voter] |= filled[run] > 0
-    wrong = votes.filter("wrong")
-    wrong = wrong.with_columns(
-        weight=pl.col("share") * pl.Series(weights[wrong["run"].to_numpy(), wrong["item"].to_numpy()]),
-        voter=pl.lit(pl.Series(voters)).gather(pl.col("run")),
-    )
-    rivals = (
-        wrong.drop_nulls("spelling")
-        .group_by("item", "spelling")
-        .agg(pl.col("weight").sum(), rival=pl.col("answer").min(), backers=pl.col("voter").n_unique())
-        .sort(pl.col("weight").round(9), "spelling", descending=[True, False])
-        .unique("item", keep="first")
+    blocks = range(0, max(items.height, 1), _BLOCK)
+    rivals = pl.concat(
+        _rivals(votes.filter(pl.col("item").is_between(first, first + _BLOCK - 1)), voters, weights, subset)
+        for first in blocks
     )
     table = items.select("item", "subset", options=pl.col("choices").list.len().fill_null(0)).with_columns(
         total=total,
-        miss=np.divide((weights * filled).sum(axis=0), total, out=np.zeros_like(total), where=total > 0),
+        miss=np.divide(missed, total, out=np.zeros_like(total), where=total > 0),
         voters=present.sum(axis=0),
         against=against.sum(axis=0),
         correlation=pl.Series(_ability_correlation(filled, seen, voters), nan_to_null=True),
     )
-    table = table.join(rivals.drop("spelling"), on="item", how="left", maintain_order="left")
+    table = table.join(rivals, on="item", how="left", maintain_order="left")
     return table.with_columns(
         pl.col("backers").fill_null(0), backing=pl.col("weight") / pl.col("total"), trust=_trust()
     ).drop("weight", "total", "options", "subset")
 
 
+def _rivals(votes: pl.DataFrame, voters: IntArray, weights: FloatArray, subset: IntArray) -> pl.DataFrame:
+    """Each item's weightiest wrong answer."""
+    runs = votes["run"].to_numpy()
+    return (
+        votes.with_columns(
+            weight=pl.col("share") * pl.Series(weights[runs, subset[votes["item"].to_numpy()]]),
+            voter=voters[runs],
+        )
+        .drop_nulls("spelling")
+        .group_by("item", "spelling")
+        .agg(pl.col("weight").sum(), rival=pl.col("answer").min(), backers=pl.col("voter").n_unique())
+        .cast({"spelling": pl.String, "rival": pl.String})
+        .sort(pl.col("weight").round(9), "spelling", descending=[True, False])
+        .unique("item", keep="first")
+        .drop("spelling")
+    )
+
+
 def _by_subset(
-    weights: FloatArray, voters: IntArray, lost: FloatArray, seen: np.ndarray, subsets: pl.Series
+    weights: FloatArray, voters: IntArray, lost: FloatArray, seen: np.ndarray, subset: IntArray
 ) -> FloatArray:
-    """A weight for each run on each item, moved by how much better or worse the run does on the item's subset."""
-    subset = subsets.fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+    """A weight for each run on each subset, moved by how much better or worse it does there."""
     wrong, met = (np.stack([np.bincount(subset, row) for row in each]) for each in (lost, seen))
     usual = ((wrong.sum(axis=1) + 2) / (met.sum(axis=1) + 4))[:, None]
     rate = (wrong + _SUBSET_PRIOR_ITEMS * usual) / (met + _SUBSET_PRIOR_ITEMS)
     moved = weights[:, None] * ((1 - rate) / rate * usual / (1 - usual)) ** _SHARPNESS
-    return np.asarray(_capped(moved, voters)[:, subset])
+    return _capped(moved, voters)
 
 
 def _capped(weights: FloatArray, voters: IntArray) -> FloatArray:
@@ -139,13 +156,16 @@ def _ability_correlation(lost: FloatArray, seen: np.ndarray, voters: IntArray) -
 
     Unlike theirs it leaves the item out of the total, and counts near-copies once. NaN on a small panel.
     """
-    share = seen / np.bincount(voters)[voters][:, None]
-    n = share.sum(axis=0)
-    if n.max(initial=0) < FEWEST_FOR_STATISTICS - 1e-6:
-        return np.full(lost.shape[1], np.nan)
-    rest = (lost.sum(axis=1, keepdims=True) - lost) / np.maximum(seen.sum(axis=1, keepdims=True) - 1, 1)
+    shares = 1 / np.bincount(voters)[voters]
+    # Weighted sums of 1, x, y, x², y² and xy, a run at a time.
+    sums = np.zeros((6, lost.shape[1]))
+    for share, row, met in zip(shares, lost, seen, strict=True):
+        x = row.astype(np.float64)
+        y = (x.sum() - x) / max(met.sum() - 1, 1)
+        sums += share * met * np.array([met, x, y, x * x, y * y, x * y])
     with np.errstate(divide="ignore", invalid="ignore"):
-        x, y = (each - (each * share).sum(axis=0) / n for each in (lost, rest))
-        spread = np.sqrt((share * x * x).sum(axis=0) * (share * y * y).sum(axis=0))
-        correlation = (share * x * y).sum(axis=0) / spread
-    return np.where((n >= FEWEST_FOR_STATISTICS - 1e-6) & (spread > 1e-9), correlation, np.nan)
+        x, y, xx, yy, xy = sums[1:] / sums[0]
+        variances = np.array([xx - x * x, yy - y * y])
+        correlation = (xy - x * y) / np.sqrt(variances.prod(axis=0))
+    is_known = (sums[0] >= FEWEST_FOR_STATISTICS - 1e-6) & (variances > 1e-12).all(axis=0)
+    return np.where(is_known, correlation, np.nan)

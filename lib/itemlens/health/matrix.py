@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from itemlens.grid import Grid
 from itemlens.stats.arrays import FloatArray, IntArray
 
 _COMPLETE = 0.9
@@ -63,6 +64,8 @@ class Matrix:
         return whole.rows(order[whole.runs["model"].gather(order).is_first_distinct().to_numpy()])
 
     def rows(self, positions: IntArray) -> "Matrix":
+        if np.array_equal(positions, np.arange(len(self.scores))):
+            return self
         return replace(self, scores=self.scores[positions], runs=self.runs[positions])
 
     def columns(self, kept: np.ndarray) -> "Matrix":
@@ -82,16 +85,8 @@ def scaled(value: Any, metric: Mapping[str, Any]) -> Any:
     return share if metric["higher_is_better"] else 1 - share
 
 
-def matrix_of(
-    entries: pl.DataFrame, runs: pl.DataFrame, items: pl.DataFrame, by_subset: bool = False
-) -> Matrix:
-    """From rows of `run`, `item` and `value`, where `run` is the `number` of a row of `runs`."""
-    entries = entries.filter(pl.col("value").is_finite(), pl.col("run").is_in(runs["number"].to_list()))
-    runs = runs.filter(pl.col("number").is_in(entries["run"].unique().implode())).sort("number")
-    items = items.filter(pl.col("item").is_in(entries["item"].unique().implode())).sort("item")
-    scores = np.full((runs.height, items.height), np.nan)
-    rows = np.searchsorted(runs["number"].to_numpy(), entries["run"].to_numpy())
-    scores[rows, np.searchsorted(items["item"].to_numpy(), entries["item"].to_numpy())] = entries[
-        "value"
-    ].to_numpy()
-    return Matrix(scores, runs, items, by_subset)
+def matrix_of(grid: Grid, runs: pl.DataFrame, items: pl.DataFrame, by_subset: bool = False) -> Matrix:
+    """The grid's runs are the `number`s of rows of `runs`. Runs and items without a score are left out."""
+    grid = grid.trimmed()
+    runs = runs.filter(pl.col("number").is_in(grid.runs)).sort("number")
+    return Matrix(grid.values, runs, items.filter(pl.col("item").is_in(grid.items)).sort("item"), by_subset)

@@ -33,6 +33,7 @@ _LARGEST = 1e12  # Beyond it, floating point cannot tell neighbours apart.
 _MARK = r'(?i-u:"(?:final[ _])?answer"\s*:|####|answer is:?|answer\**:\**)\s*'
 _MARKED = rf'{_MARK}(?:"[^"]*"|[^\n"]+)|\\boxed\{{[^{{}}]+\}}'
 _LONGEST_STATED = 300
+_POSITIONS = {letter(i): i for i in range(702)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,7 @@ def _stated(text: pl.Expr) -> pl.Expr:
 
 
 def position(letters: pl.Expr) -> pl.Expr:
-    return letters.replace_strict({letter(i): i for i in range(702)}, default=None, return_dtype=pl.UInt32)
+    return letters.replace_strict(_POSITIONS, default=None, return_dtype=pl.UInt32)
 
 
 def first_number(text: pl.Expr) -> pl.Expr:

@@ -1,16 +1,20 @@
 """How a response failed: an ordered table of rules, of which the first that holds names the kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
 from itemlens.errors import QueryError
 from itemlens.patterns import kind_numbers, kind_programs, kind_responses
 from itemlens.patterns.kind_columns import COLUMNS, Kind, prepared
+from itemlens.schema import conform
 
-__all__ = ["COLUMNS", "KINDS", "Kind", "classify"]
+__all__ = ["COLUMNS", "KINDS", "Kind", "classify", "classify_all"]
 
 _LONGEST_DETAIL = 120
+_BATCH = 20_000
+_LONGEST_REPEATED, _MOST_REMEMBERED = 40, 500_000
+_NAMED = pl.Schema({"digest": pl.UInt64(), "kind": pl.Categorical(), "detail": pl.Categorical()})
 _FOUND = pl.Schema({"row": pl.UInt32(), "kind": pl.String(), "detail": pl.String()})
 
 _agreeing, _others, _options = pl.col("agreeing"), pl.col("others"), pl.col("choices").list.len().fill_null(0)
@@ -41,6 +45,35 @@ KINDS = (
     ),
     Kind("wrong answer", "The model answered, and the answer was scored as wrong.", False, pl.lit(True)),
 )
+
+
+def classify_all(chunks: Iterable[pl.DataFrame], kinds: Sequence[Kind] = KINDS) -> pl.DataFrame:
+    """`response`, `kind` and `detail` of any number of failures.
+
+    Many models give an item the same short answer. Failures that the rules could not tell apart are read once.
+    """
+    members = [pl.DataFrame(schema={"response": pl.Int64, "digest": pl.UInt64})]
+
+    def unseen() -> Iterator[pl.DataFrame]:
+        seen, batch = pl.Series(dtype=pl.UInt64), list[pl.DataFrame]()
+        for chunk in chunks:
+            rows = conform(chunk, COLUMNS)
+            rows = rows.with_columns(digest=rows.hash_rows())
+            # A copy: a column that came through Arrow would keep its whole batch in memory.
+            members.append(pl.DataFrame([chunk["response"] + 0, rows["digest"]]))
+            batch.append(rows.filter(~pl.col("digest").is_in(seen.implode())).unique("digest"))
+            if len(seen) < _MOST_REMEMBERED:
+                is_short = pl.col("text").str.len_bytes().fill_null(0) <= _LONGEST_REPEATED
+                seen.extend(batch[-1].filter(is_short)["digest"])
+            if sum(map(len, batch)) >= _BATCH:
+                yield pl.concat(batch)
+                batch = []
+        if batch:
+            yield pl.concat(batch)
+
+    named = (rows.select("digest").hstack(classify(rows, kinds)).cast(_NAMED) for rows in unseen())
+    found = pl.concat([_NAMED.to_frame(), *named]).unique("digest")
+    return pl.concat(members).join(found, on="digest").drop("digest")
 
 
 def classify(failures: pl.DataFrame, kinds: Sequence[Kind] = KINDS) -> pl.DataFrame:

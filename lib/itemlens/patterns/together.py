@@ -18,6 +18,7 @@ _MOST_LOOSE = 8
 _OFTEN, _SELDOM = 0.7, 0.3
 _LONGEST_LIST = 50
 _MAP_DIMENSIONS = 32
+_BLOCK = 2_000
 
 SIMILARITY = pl.Schema(
     {"model": pl.String(), "other": pl.String()}
@@ -26,17 +27,8 @@ SIMILARITY = pl.Schema(
 )
 
 
-def failure_matrix(outcomes: pl.DataFrame, models: int) -> tuple[NDArray[np.int32], Matrix]:
-    """From rows of `item`, `model`, `failed`: the items, and a row for each: 1 failed, 0 passed, NaN not met."""
-    items = outcomes["item"].unique().sort().to_numpy()
-    matrix = np.full((len(items), models), np.nan, np.float32)
-    rows = np.searchsorted(items, outcomes["item"].to_numpy())
-    matrix[rows, outcomes["model"].to_numpy()] = outcomes["failed"].to_numpy()
-    return items, matrix
-
-
 def cluster_by_models(failed: Matrix, models: Sequence[str]) -> Clusters:
-    """Cluster the rows of a `failure_matrix`, each of which some model failed.
+    """Cluster items that some model failed. Each has a row: 1 where a model failed, 0 passed, NaN not met.
 
     Items that exactly the same models fail form a cluster if they are many. The rest are grouped loosely,
     under names that say so.
@@ -129,32 +121,39 @@ def _some(models: Sequence[str]) -> str:
     return both if len(both) <= _LONGEST_LIST else listing(models, 1)
 
 
-def error_similarity(outcomes: pl.DataFrame, answers: pl.DataFrame, models: Sequence[str]) -> pl.DataFrame:
-    """A row of `SIMILARITY` for each ordered pair of models, over the items that both met.
-
-    `expected` is what `both` would be if they failed independently, and `kappa` is Cohen's, on failing or not.
-    `same_answer` is the share of equal answers where both gave a wrong one (`answers`: item, model, answer).
-    """
+def _meetings(answers: pl.DataFrame, columns: list[str], models: int) -> Matrix:
+    """For every two models, the number of values of `columns` that both have."""
     from scipy import sparse
 
-    if outcomes.is_empty():
+    places = answers.select(pl.struct(columns).rank("dense")).to_series().to_numpy()
+    cells = (np.ones(answers.height, np.float32), (answers["model"].to_numpy(), places))
+    given = sparse.csr_matrix(cells, shape=(models, places.max() + 1))
+    return np.asarray((given @ given.T).toarray())
+
+
+def error_similarity(failures: Matrix, answers: pl.DataFrame, models: Sequence[str]) -> pl.DataFrame:
+    """A row of `SIMILARITY` for each ordered pair of models, over the items that both met.
+
+    `failures` has a row for each model. `expected` is what `both` would be if they failed independently, and
+    `kappa` is Cohen's, on failing or not. `same_answer` is the share of equal answers where both gave a wrong
+    one; `answers` has item, model and a number for the answer.
+    """
+    if not failures.size:
         return SIMILARITY.to_frame()
-    matrix = failure_matrix(outcomes, len(models))[1]
-    met, failed = (~np.isnan(matrix)).astype(np.float32), np.nan_to_num(matrix)
-
-    def shared(*columns: str) -> NDArray[np.float64]:
-        places = answers.select(pl.struct(columns).rank("dense")).to_series().to_numpy()
-        cells = (np.ones(answers.height), (answers["model"].to_numpy(), places))
-        given = sparse.csr_matrix(cells, shape=(len(models), answers.height + 1))
-        return np.asarray((given @ given.T).toarray())
-
-    counts = {
-        "items": met.T @ met,
-        "failed": failed.T @ met,
-        "other_failed": met.T @ failed,
-        "both": failed.T @ failed,
-    }
-    counts |= {"same": shared("item", "answer"), "answered": shared("item")}
+    counts = {name: np.zeros((len(models),) * 2) for name in ("items", "failed", "both", "same", "answered")}
+    for start in range(0, failures.shape[1], _BLOCK):
+        block = failures[:, start : start + _BLOCK]
+        met, failed = np.isfinite(block).astype(np.float32), np.nan_to_num(block)
+        for name, (one, other) in {
+            "items": (met, met),
+            "failed": (failed, met),
+            "both": (failed,) * 2,
+        }.items():
+            counts[name] += one @ other.T
+    counts["other_failed"] = counts["failed"].T
+    for name, columns in {"same": ["item", "answer"], "answered": ["item"]}.items():
+        for _, part in answers.group_by(pl.col("item") // _BLOCK):
+            counts[name] += _meetings(part, columns, len(models))
     pairs = pl.DataFrame({name: square.ravel().astype(np.int64) for name, square in counts.items()})
     either, both = pl.col("failed") + pl.col("other_failed"), pl.col("both")
     expected = pl.col("failed") * pl.col("other_failed") / pl.col("items")

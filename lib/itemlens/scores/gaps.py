@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from itemlens.grid import Grid
 from itemlens.scores.linear import is_scored, linear_scores
 from itemlens.stats.intervals import ALPHA
 from itemlens.stats.multiple import holm
@@ -17,20 +18,14 @@ def bounds_of(metric: Mapping[str, Any]) -> Bounds:
     return (low, high) if low is not None and high is not None and high > low else None
 
 
-def paired_gaps(
-    entries: pl.DataFrame, strata: pl.DataFrame, metric: Mapping[str, Any], *, groups: bool
-) -> pl.DataFrame:
-    """From rows of `run`, `item` and `value`: each ordered pair of runs, its p-value adjusted over all pairs.
+def paired_gaps(grid: Grid, strata: pl.DataFrame, metric: Mapping[str, Any], *, groups: bool) -> pl.DataFrame:
+    """Each ordered pair of runs, its p-value adjusted over all pairs.
 
-    A metric that is not a mean also needs `a` and `b`, and compares only runs that have the same items.
+    A metric that is not a mean needs its `linear_grid`, and compares only runs that have the same items.
     """
-    is_mean = metric["aggregate"] == "mean"
-    if not is_mean:
-        entries = _linear(entries, strata, metric["aggregate"])
-    runs, items = (entries[name].unique().sort().to_numpy() for name in ("run", "item"))
-    matrix = np.full((len(runs), len(items)), np.nan)
-    matrix[_places(runs, entries["run"]), _places(items, entries["item"])] = entries["value"].to_numpy()
-    units = strata["unit"].to_numpy()[np.searchsorted(strata["item"].to_numpy(), items)]
+    is_mean, grid = metric["aggregate"] == "mean", grid.trimmed()
+    runs, matrix = grid.runs, grid.values
+    units = strata["unit"].to_numpy()[np.searchsorted(strata["item"].to_numpy(), grid.items)]
     in_groups = groups and len(np.unique(units)) < len(units)
     pairs = all_pairs(matrix, bounds_of(metric), units if in_groups else None)
     own = np.diag(pairs.n)
@@ -48,16 +43,17 @@ def paired_gaps(
     return pl.concat([upper, upper.with_columns(run="other", other="run", delta=0 - pl.col("delta"))])
 
 
-def _places(known: np.ndarray, numbers: pl.Series) -> np.ndarray:
-    place = np.zeros(known.max(initial=0) + 1, dtype=np.int32)
-    place[known] = np.arange(len(known))
-    return np.asarray(place[numbers.to_numpy()])
-
-
-def _linear(entries: pl.DataFrame, strata: pl.DataFrame, aggregate: str) -> pl.DataFrame:
-    scored = entries.filter(is_scored(aggregate), aggregate != "reported").join(strata, on="item")
-    parts = (rows.with_columns(value=linear_scores(rows, aggregate)) for rows in scored.partition_by("run"))
-    return pl.concat([scored.clear(), *parts])
+def linear_grid(grids: Mapping[str, Grid], strata: pl.DataFrame, aggregate: str) -> Grid:
+    """`linear_scores` of each run, from the grid of `value` or those of `a` and `b`."""
+    like = next(iter(grids.values()))
+    linear = np.full(like.values.shape, np.nan)
+    items = strata.filter(pl.col("item").is_in(like.items)).select("subset").with_row_index("column")
+    for run, row in enumerate(linear):
+        own = {name: grids[name].values[run] if name in grids else np.nan for name in ("value", "a", "b")}
+        rows = items.with_columns(**own).filter(is_scored(aggregate), aggregate != "reported")
+        if rows.height:
+            row[rows["column"].to_numpy()] = linear_scores(rows, aggregate)
+    return Grid(like.runs, like.items, linear)
 
 
 def ranks(scores: pl.DataFrame, gaps: pl.DataFrame) -> pl.DataFrame:

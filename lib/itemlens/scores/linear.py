@@ -1,6 +1,7 @@
 """Any score as a mean over items, so that one paired test serves every metric."""
 
 import math
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -11,10 +12,14 @@ from itemlens.stats.arrays import FloatArray
 _STEP = 1e-4
 
 
+def columns_of(aggregate: str) -> tuple[Literal["value", "a", "b"], ...]:
+    """What a score is made from."""
+    return ("value",) if aggregate in ("mean", "subset_mean", "perplexity") else ("a", "b")
+
+
 def is_scored(aggregate: str) -> pl.Expr:
     """Whether a row of `value`, `a` and `b` counts towards the score."""
-    of_values = aggregate in ("mean", "subset_mean", "perplexity")
-    return pl.all_horizontal(pl.col(["value"] if of_values else ["a", "b"]).is_finite()).fill_null(False)
+    return pl.all_horizontal(pl.col(columns_of(aggregate)).is_finite()).fill_null(False)
 
 
 def linear_scores(rows: pl.DataFrame, aggregate: str) -> FloatArray:

@@ -11,8 +11,9 @@ from functools import cache
 from pathlib import Path
 
 import polars as pl
+from filelock import FileLock
 
-MEMORY_BYTES = 200_000_000
+MEMORY_BYTES = 120_000_000
 MEMORY_FRAMES = 500
 DISK_BYTES = 2_000_000_000
 
@@ -54,15 +55,23 @@ class Cache:
 
     def _from_disk(self, name: str, make: Callable[[], pl.DataFrame]) -> pl.DataFrame:
         path = self._folder / f"{_code_version()}-{name}.parquet"
-        with contextlib.suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
-            return pl.read_parquet(file)
-        frame = make()
-        with contextlib.suppress(OSError, pl.exceptions.PolarsError):
-            self._folder.mkdir(exist_ok=True)
-            draft = path.with_suffix(f".{uuid.uuid4().hex}")
-            frame.write_parquet(draft, compression="lz4")
-            draft.replace(path)
-            self._prune()
+        if (frame := _read(path)) is not None:
+            return frame
+        with contextlib.ExitStack() as turn:
+            # Tabs that want the same result wait for the first to make it.
+            with contextlib.suppress(OSError):
+                self._folder.mkdir(exist_ok=True)
+                lock = path.with_suffix(".lock")
+                turn.callback(_remove, lock)
+                turn.enter_context(FileLock(lock))
+            if (frame := _read(path)) is not None:
+                return frame
+            frame = make()
+            with contextlib.suppress(OSError, pl.exceptions.PolarsError):
+                draft = path.with_suffix(f".{uuid.uuid4().hex}")
+                frame.write_parquet(draft, compression="lz4")
+                draft.replace(path)
+                self._prune()
         return frame
 
     def _prune(self) -> None:
@@ -71,6 +80,17 @@ class Cache:
             size += file.stat().st_size
             if size > DISK_BYTES:
                 Path(file.path).unlink()
+
+
+def _read(path: Path) -> pl.DataFrame | None:
+    with contextlib.suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
+        return pl.read_parquet(file).rechunk()
+    return None
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.unlink()
 
 
 @cache

@@ -118,7 +118,7 @@ def _clusters(benchmark: Benchmark, points: pl.DataFrame, by: View) -> list[dict
             "size": sizes[row["name"]],
         }
         for row in sorted(
-            benchmark.clusters(by=by).drop("members").to_dicts(), key=lambda row: -sizes[row["name"]]
+            benchmark.clusters(by=by, members=False).to_dicts(), key=lambda row: -sizes[row["name"]]
         )
     ]
 

@@ -50,7 +50,9 @@ def items(scope: Scope) -> pl.DataFrame:
     described, file = audit.described(scope), scope.snapshot.results.file
     places = scope.snapshot.cache.get(("draw", file), lambda: sampling.draw_order(described).to_frame())
     table = described.hstack(places).hstack(standing(scope).drop("item"))
-    return table.filter(pl.col("item").is_in(audit.selected_items(replace(scope, keys="original")).implode()))
+    return table.filter(
+        pl.col("item").is_in(totals.selected_items(replace(scope, keys="original")).implode())
+    )
 
 
 def progress(scope: Scope) -> pl.DataFrame:

@@ -9,7 +9,7 @@ from itemlens.audit import checks, complaints, suspicion, votes
 from itemlens.filters import METADATA
 from itemlens.patterns.search.voters import voters
 from itemlens.stats.arrays import FloatArray
-from itemlens.store.read import audit, rows
+from itemlens.store.read import audit, grids, rows
 from itemlens.store.read.item_facts import item_facts, visible_fields
 from itemlens.store.read.scope import Scope
 
@@ -55,8 +55,8 @@ def _evidence(scope: Scope, solutions: list[str]) -> pl.DataFrame:
             frame = frame.with_columns(places[name].search_sorted(frame[name]).cast(pl.Int32).alias(name))
         return frame
 
-    cast = votes.tidy(renumbered(audit.answers(scope)), items)
-    lost = votes.losses(cast, runs.height, items.height)
+    cast = votes.tidy(renumbered(audit.wrong_answers(scope)), items)
+    lost = votes.losses(cast, grids.right_shares(scope).values)
     # A log of failures alone passes over what its run got right.
     partial = runs["failures_only"].to_numpy()
     lost[partial] = np.nan_to_num(lost[partial])

@@ -11,7 +11,7 @@ from itemlens.filters import RESPONSE_FIELDS
 from itemlens.patterns import likeness, together
 from itemlens.patterns.clusters import item_text
 from itemlens.store.read import cluster_texts as reads
-from itemlens.store.read import rows, totals
+from itemlens.store.read import grids, rows, totals
 from itemlens.store.read.scope import Scope
 
 
@@ -52,7 +52,7 @@ def error_similarity(scope: Scope) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         return together.error_similarity(
-            reads.model_outcomes(items), reads.model_answers(items), model_names(scope)
+            grids.model_failures(items).values, reads.model_answers(items), model_names(scope)
         )
 
     return items.cached("error similarity", compute, on_disk=not items.filter)

@@ -8,10 +8,10 @@ import polars as pl
 from itemlens.derived.failures.cluster_embeddings import embedding_model, embedding_version, embeddings
 from itemlens.errors import NotFoundError
 from itemlens.patterns.clusters import Clusters, cluster_responses, cluster_texts, item_text
-from itemlens.patterns.together import cluster_by_models, failure_matrix
+from itemlens.patterns.together import cluster_by_models
 from itemlens.schema import FAILED
 from itemlens.store.read import cluster_texts as reads
-from itemlens.store.read import rows
+from itemlens.store.read import grids, rows
 from itemlens.store.read.scope import Scope
 from itemlens.wording import short_names
 
@@ -57,10 +57,11 @@ def _by_response(scope: Scope) -> pl.DataFrame:
 
 def _by_models(scope: Scope) -> pl.DataFrame:
     models = model_names(scope)
-    items, matrix = failure_matrix(reads.model_outcomes(scope), len(models))
-    failed, short = np.nansum(matrix, axis=1) > 0, short_names(models)
+    grid = grids.model_failures(scope)
+    failed, short = (grid.values > 0).any(axis=0), short_names(models)
     return _placed(
-        pl.Series("item", items[failed]), cluster_by_models(matrix[failed], [short[m] for m in models])
+        pl.Series("item", grid.items[failed]),
+        cluster_by_models(grid.values.T[failed], [short[m] for m in models]),
     )
 
 

@@ -74,47 +74,55 @@ def cluster_map(scope: Scope, by: View = "question") -> pl.DataFrame:
     )
 
 
-def clusters(scope: Scope, by: View = "question") -> pl.DataFrame:
+def clusters(scope: Scope, by: View = "question", *, members: bool = True) -> pl.DataFrame:
     """One row for each cluster. Its `members` are the runs' failed items; by `response`, the failed responses."""
-    placed, failed = topic_clusters(scope, by), reads.failed_responses(scope)
-    if by != "response":
-        failed = failed.unique(["item", "run"])
-    who = ["item_id", "model", "run", *["repeat"] * (by == "response")]
-    members = failed.join(placed.select(unit(by), "cluster", "typicality"), on=unit(by))
-    subset = pl.col("subset").drop_nulls().mode().sort().first()
-    return (
-        members.sort(-pl.col("typicality"), "item", "run", "repeat")
+    placed = topic_clusters(scope, by)
+    sizes = reads.cluster_sizes(scope, placed.select(unit(by), "cluster"))
+    first = pl.col("subset").drop_nulls().first()
+    table = (
+        sizes.sort(-pl.col("size"), "subset")
         .group_by("cluster")
         .agg(
-            size=pl.len().cast(pl.Int64),
-            items=pl.col("item").n_unique().cast(pl.Int64),
-            members=pl.struct(who),
-            subset=subset,
-            subset_share=pl.when(subset.is_not_null()).then((pl.col("subset") == subset).sum() / pl.len()),
+            pl.col("size", "items").sum(),
+            subset=first,
+            subset_share=pl.col("size").filter(pl.col("subset").is_not_null()).first() / pl.col("size").sum(),
         )
         .join(placed.unique("cluster").select("cluster", "terms", "fit", "tags"), on="cluster")
-        .sort(pl.col("cluster").is_in([NO_TEXT, NO_WORDS]), -pl.col("size"), "cluster")
-        .select(
-            pl.col("cluster").alias("name"),
-            "size",
-            "items",
-            "terms",
-            "members",
-            "fit",
-            "tags",
-            "subset",
-            "subset_share",
-        )
+    )
+    if members:
+        table = table.join(_members(scope, placed, by), on="cluster")
+    listed = ["members"] if members else []
+    return table.sort(pl.col("cluster").is_in([NO_TEXT, NO_WORDS]), -pl.col("size"), "cluster").select(
+        pl.col("cluster").alias("name"),
+        "size",
+        "items",
+        "terms",
+        *listed,
+        "fit",
+        "tags",
+        "subset",
+        "subset_share",
+    )
+
+
+def _members(scope: Scope, placed: pl.DataFrame, by: View) -> pl.DataFrame:
+    failed = reads.failed_responses(scope)
+    if by != "response" and scope.snapshot.results.has_repeats:
+        failed = failed.unique(["item", "run"])
+    who = ["item_id", "model", "run", *["repeat"] * (by == "response")]
+    return (
+        failed.join(placed.select(unit(by), "cluster", "typicality"), on=unit(by))
+        .sort(-pl.col("typicality"), "item", "run", "repeat")
+        .group_by("cluster")
+        .agg(members=pl.struct(who))
     )
 
 
 def cluster_table(scope: Scope, by: View = "question") -> pl.DataFrame:
     """Cluster x run: the `failures` (responses) of each run in each cluster, and their `share` of the run's."""
-
-    failed = reads.failed_responses(scope).join(cluster_field(scope, by), on=unit(by))
+    members = cluster_field(scope, by).select(unit(by), cluster=FIELD[by])
     return (
-        failed.group_by(pl.col(FIELD[by]).alias("cluster"), "model", "run")
-        .agg(failures=pl.len().cast(pl.Int64))
+        reads.failures_by_run(scope, members)
         .with_columns(share=pl.col("failures") / pl.col("failures").sum().over("run"))
         .sort(-pl.col("failures").sum().over("cluster"), "cluster", "run")
     )

@@ -6,14 +6,12 @@ import polars as pl
 
 from itemlens.errors import QueryError
 from itemlens.patterns.kind_leans import leans, with_leans
-from itemlens.patterns.kinds import KINDS, Kind, classify
+from itemlens.patterns.kinds import KINDS, Kind, classify_all
 from itemlens.store.read import cluster_texts, failure_texts
 from itemlens.store.read.scope import Scope
 
 PARTIAL_CREDIT = "partial credit"
 """Stands in `kind_table` for responses that passed, but with less than the best score."""
-
-_SCHEMA = pl.Schema({"response": pl.Int64(), "kind": pl.String(), "detail": pl.String()})
 
 
 def failure_kinds(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:
@@ -24,12 +22,9 @@ def failure_kinds(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         leaning = leans(failure_texts.choice_counts(scope.whole()))
-        chunks = (
-            chunk.select("response").hstack(classify(with_leans(chunk, leaning), (*extra, *KINDS)))
-            for chunk in failure_texts.failures_with_text(scope)
-        )
-        kinds = pl.concat([_SCHEMA.to_frame(), *chunks])
-        return kinds.cast({"kind": pl.Enum(kinds["kind"].unique().sort())}).sort("response")
+        chunks = (with_leans(chunk, leaning) for chunk in failure_texts.failures_with_text(scope))
+        kinds = classify_all(chunks, (*extra, *KINDS))
+        return kinds.cast({"kind": pl.Enum(kinds["kind"].unique().cast(pl.String).sort())}).sort("response")
 
     return compute() if extra else scope.cached("kinds", compute, on_disk=True)
 
@@ -39,7 +34,7 @@ def kind_details(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:
     return (
         cluster_texts.failed_responses(scope)
         .join(_kinds(scope, extra), on="response", maintain_order="left")
-        .select("item_id", "model", "run", "repeat", "kind", "detail")
+        .select("item_id", "model", "run", "repeat", pl.col("kind", "detail").cast(pl.String))
     )
 
 
@@ -49,16 +44,18 @@ def kind_table(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:
     They are null for a metric that has no best score, or is no mean over items.
     """
     faults = [kind.name for kind in (*extra, *KINDS) if kind.harness_fault]
-    points = pl.col("points")
+
+    def compute() -> pl.DataFrame:
+        return failure_texts.losses(scope, _kinds(scope, extra))
+
+    key = ("lost points", scope.snapshot.runs["label"].to_list())
     return (
-        failure_texts.losses(scope)
-        .join(_kinds(scope, extra), on="response", how="left")
-        .group_by(pl.col("kind").fill_null(PARTIAL_CREDIT), "model", "run")
-        .agg(responses=pl.len().cast(pl.Int64), points_lost=pl.when(points.count() > 0).then(points.sum()))
+        (compute() if extra else scope.cached(key, compute, on_disk=not scope.filter))
+        .select(pl.col("kind").fill_null(PARTIAL_CREDIT), "model", "run", "responses", points_lost="points")
         .with_columns(harness_fault=pl.col("kind").is_in(faults))
         .sort(-pl.col("responses").sum().over("kind"), "kind", "run")
     )
 
 
 def _kinds(scope: Scope, extra: Sequence[Kind]) -> pl.DataFrame:
-    return failure_kinds(scope if extra else scope.whole(), extra).cast({"kind": pl.String})
+    return failure_kinds(scope if extra else scope.whole(), extra)

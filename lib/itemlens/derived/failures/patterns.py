@@ -9,8 +9,9 @@ from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import RESPONSE_FIELDS, Filter
 from itemlens.patterns.search import traits
 from itemlens.patterns.search.findings import CHANGES, PATTERNS, Search
-from itemlens.patterns.search.losses import Losses, losses
-from itemlens.store.read.item_facts import item_facts, outcomes, visible_fields
+from itemlens.patterns.search.losses import Losses
+from itemlens.store.read import grids
+from itemlens.store.read.item_facts import item_facts, visible_fields
 from itemlens.store.read.scope import Scope
 
 _ABOUT_RESPONSES = re.compile(
@@ -114,7 +115,10 @@ def _inputs(scope: Scope) -> tuple[object, ...]:
 def search_inputs(scope: Scope, runs: pl.DataFrame) -> tuple[Search, Losses]:
     """A search over the scope's items, and these runs' losses on them."""
     items = item_facts(scope, _fields(scope))
-    lost = losses(outcomes(scope), items["item"], runs.sort("run"), scope.metrics.row(0, named=True))
+    grid, graded = grids.losses(scope, runs["run"])
+    grid = grid.trimmed(items=False)
+    scored = runs.filter(pl.col("run").is_in(grid.runs)).sort("run")
+    lost = Losses(grid.values, scored["model"].to_list(), scored["label"].to_list(), graded)
     return Search(items, scope.filter), lost
 
 

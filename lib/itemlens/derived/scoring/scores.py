@@ -1,18 +1,22 @@
 """A scope's scores, gaps, distributions and highlights."""
 
+from typing import Any
+
 import polars as pl
 
 from itemlens.errors import QueryError
+from itemlens.grid import Grid
 from itemlens.scores import distribution as bins
-from itemlens.scores.gaps import paired_gaps
+from itemlens.scores.gaps import linear_grid, paired_gaps
 from itemlens.scores.gaps import ranks as ranked
 from itemlens.scores.highlights import Evidence, Highlight, highlights
 from itemlens.scores.leaderboard import leaderboard
-from itemlens.store.read import pairs, rows, totals
+from itemlens.scores.linear import columns_of
+from itemlens.store.read import grids, pairs, rows, totals
 from itemlens.store.read.effective import data_version
 from itemlens.store.read.scope import Scope
 
-_NO_METRIC = {"aggregate": "mean", "low": None, "high": None, "higher_is_better": True}
+_NO_METRIC: dict[str, Any] = {"aggregate": "mean", "low": None, "high": None, "higher_is_better": True}
 
 
 def runs(scope: Scope) -> pl.DataFrame:
@@ -62,10 +66,12 @@ def gaps(scope: Scope, *, groups: bool = True) -> pl.DataFrame:
     metric = next(scope.metrics.iter_rows(named=True), _NO_METRIC)
 
     def compute() -> pl.DataFrame:
-        entries = totals.matrix_entries(scope) if metric["aggregate"] == "mean" else pairs.tries(scope)
-        if known.height < scope.snapshot.runs.height:
-            entries = entries.join(known, on="run", how="semi")
-        return paired_gaps(entries, strata, metric, groups=groups)
+        aggregate = metric["aggregate"]
+        read: dict[str, Grid] = {
+            name: grids.scores(scope, known["run"], name) for name in columns_of(aggregate)
+        }
+        grid = read["value"] if aggregate == "mean" else linear_grid(read, strata, aggregate)
+        return paired_gaps(grid, strata, metric, groups=groups)
 
     table = scope.cached(("gaps", groups), compute, on_disk=not scope.filter)
     labels = dict(known.select("run", "label").iter_rows())

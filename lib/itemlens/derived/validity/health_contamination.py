@@ -8,6 +8,7 @@ import polars as pl
 from itemlens.derived.validity import health_corpus, health_matrix
 from itemlens.errors import QueryError
 from itemlens.filters import METADATA, Filter
+from itemlens.grid import Grid
 from itemlens.health import contamination as tests
 from itemlens.health.matrix import Matrix, matrix_of
 from itemlens.store.read import logged
@@ -83,7 +84,8 @@ def named_min_k(scope: Scope) -> pl.DataFrame:
 
 
 def _familiarity(scope: Scope) -> Matrix:
-    return matrix_of(min_k(scope), health_matrix.runs(scope), health_matrix.items(scope))
+    runs, items = health_matrix.runs(scope), health_matrix.items(scope)
+    return matrix_of(Grid.of([min_k(scope)], runs["number"], items["item"]), runs, items)
 
 
 def _dates(scope: Scope, scores: Matrix, field: str) -> pl.Series:

@@ -10,7 +10,7 @@ from itemlens.health import abilities, short_form
 from itemlens.health.card import day
 from itemlens.health.matrix import Matrix, has_scale, matrix_of, scaled
 from itemlens.store import documents
-from itemlens.store.read import totals
+from itemlens.store.read import grids
 from itemlens.store.read.item_facts import item_facts
 from itemlens.store.read.scope import Scope
 
@@ -54,15 +54,11 @@ def items(scope: Scope) -> pl.DataFrame:
 
 
 def matrix(scope: Scope) -> Matrix:
-    entries, metric = totals.matrix_entries(scope), metric_of(scope)
-    entries = (
-        entries.with_columns(scaled(pl.col("value"), metric).clip(0, 1).alias("value"))
-        if metric
-        else entries.clear()
-    )
-    return matrix_of(
-        entries, runs(scope), items(scope), bool(metric and metric["aggregate"] == "subset_mean")
-    )
+    metric, known = metric_of(scope), runs(scope)
+    grid = grids.scores(scope, known["number"] if metric else known["number"].clear())
+    for row in grid.values:
+        row[:] = scaled(row, metric or {}).clip(0, 1)
+    return matrix_of(grid, known, items(scope), bool(metric and metric["aggregate"] == "subset_mean"))
 
 
 def cached(scope: Scope, name: object, make: Any) -> pl.DataFrame:

@@ -52,7 +52,17 @@ class Panel:
     @cached_property
     def votes(self) -> FloatArray:
         """Each voter's mean loss on each item."""
-        return np.array([_mean(self.losses[self.voter == v], axis=0) for v in range(self.voter.max() + 1)])
+        if self._each_run_votes:
+            return self.losses
+        votes = np.empty((self.voter.max() + 1, self.losses.shape[1]))
+        for voter, row in enumerate(votes):
+            row[:] = _mean(self.losses[self.voter == voter], axis=0)
+        return votes
+
+    @cached_property
+    def _each_run_votes(self) -> bool:
+        """Then the votes need no matrix of their own."""
+        return np.array_equal(self.voter, np.arange(len(self.voter)))
 
     def all_models(self) -> Question:
         """Where is the voters' mean loss higher than on other items?"""
@@ -119,11 +129,11 @@ class Panel:
     def _shared(self, masks: Any) -> FloatArray:
         """Passes a set on which most voters lose more than elsewhere, and clearly so without the worst of them."""
         residuals, seen = self._residuals, np.isfinite(self._witnesses)
-        excess, met = masks @ residuals.T, masks @ seen.T
+        excess, met = (np.column_stack([masks @ row for row in rows]) for rows in (residuals, seen))
         passed = np.zeros(len(excess), bool)
+        total, n = residuals.sum(axis=0), masks.sum(axis=1)
         for worst in np.unique(excess.argmax(axis=1)):
-            rest = residuals.sum(axis=0) - residuals[worst]
-            n = masks.sum(axis=1)
+            rest = total - residuals[worst]
             error = np.sqrt(n * (1 - n / len(rest))) * rest.std()
             passed |= (excess.argmax(axis=1) == worst) & (masks @ rest > _WITHOUT_THE_WORST * error)
         # A voter that never fails, or always does, says nothing of where.
@@ -137,11 +147,15 @@ class Panel:
 
     @cached_property
     def _residuals(self) -> FloatArray:
-        return np.asarray(np.nan_to_num(self._witnesses - _mean(self._witnesses, axis=1)[:, None]))
+        return np.asarray(
+            np.nan_to_num(self._witnesses - _mean(self._witnesses, axis=1)[:, None], copy=False)
+        )
 
     @cached_property
     def _leads(self) -> FloatArray:
         """One run's losses for each voter. A mean of copies would be a steadier voter than Rasch's model has."""
+        if self._each_run_votes:
+            return self.losses
         leads = np.full(self.votes.shape, np.nan)
         for run in np.argsort(-np.isfinite(self.losses).sum(axis=1), kind="stable"):
             lead = leads[self.voter[run]]
@@ -170,16 +184,16 @@ class Panel:
 
 
 def _mean(values: FloatArray, axis: int) -> FloatArray:
-    counts = np.isfinite(values).sum(axis=axis)
-    return np.asarray(np.where(counts > 0, np.nansum(values, axis=axis) / np.maximum(counts, 1), np.nan))
+    seen = np.isfinite(values)
+    counts = seen.sum(axis=axis)
+    return np.asarray(np.where(counts > 0, values.sum(axis=axis, where=seen) / np.maximum(counts, 1), np.nan))
 
 
 def _summary(losses: FloatArray) -> FloatArray:
     """For each item: how many rows have it, their total loss on it, and the total of their mean losses."""
     seen = np.isfinite(losses)
-    return np.array(
-        [seen.sum(axis=0), np.nansum(losses, axis=0), np.nan_to_num(_mean(losses, axis=1)) @ seen]
-    )
+    usual = np.broadcast_to(_mean(losses, axis=1)[:, None], losses.shape)
+    return np.array([seen.sum(axis=0), losses.sum(axis=0, where=seen), usual.sum(axis=0, where=seen)])
 
 
 def _logit(total: FloatArray, count: FloatArray) -> FloatArray:

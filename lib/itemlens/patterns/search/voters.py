@@ -9,6 +9,7 @@ _ALIKE_BEYOND_DIFFICULTY = 0.45
 _NESTED = 0.98
 _ALIKE_IF_NESTED = 0.6
 _FEWEST_SHARED = 30
+_BLOCK = 2_000
 
 
 def voters(losses: FloatArray, models: list[str]) -> IntArray:
@@ -26,15 +27,21 @@ def voters(losses: FloatArray, models: list[str]) -> IntArray:
         if voter[run] < 0:
             joining = np.isin(names, names[alike[run] | (names == names[run])])
             voter[joining & (voter < 0)] = voter.max() + 1
-    return voter
+    # Numbered in the order of their first runs.
+    _, first, own = np.unique(voter, return_index=True, return_inverse=True)
+    return np.asarray(np.argsort(np.argsort(first))[own])
 
 
 def _alike(losses: FloatArray, seen: np.ndarray) -> np.ndarray:
-    means = np.nansum(losses, axis=1) / np.maximum(seen.sum(axis=1), 1)
-    centred = np.where(seen, losses - means[:, None], 0).astype(np.float32)
-    present = seen.astype(np.float32)
-    shared = (present @ present.T).astype(np.float64)
-    covariance = centred @ centred.T / np.maximum(shared, 1)
+    means = losses.sum(axis=1, where=seen, dtype=np.float64) / np.maximum(seen.sum(axis=1), 1)
+    shared, products = np.zeros((2, len(losses), len(losses)))
+    for start in range(0, losses.shape[1], _BLOCK):
+        block = slice(start, start + _BLOCK)
+        centred = np.where(seen[:, block], losses[:, block] - means[:, None], 0).astype(np.float32)
+        present = seen[:, block].astype(np.float32)
+        shared += present @ present.T
+        products += centred @ centred.T
+    covariance = products / np.maximum(shared, 1)
     own = np.diag(covariance)
     with np.errstate(divide="ignore", invalid="ignore"):
         plain = covariance / np.sqrt(np.outer(own, own))

@@ -4,18 +4,25 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from itemlens.store.read.query import FAILED, Query
+from itemlens.store.read.query import FAILED, SCORED, Query
 from itemlens.store.read.scope import Scope
 
+_ANSWERS = pl.Schema(
+    {"run": pl.Int32(), "item": pl.Int32(), "answer": pl.Categorical(), "share": pl.Float32()}
+)
 
-def answers(scope: Scope) -> pl.DataFrame:
-    """Each right or wrong response, with its share of the run's tries. Only wrong ones keep their answer."""
+
+def wrong_answers(scope: Scope) -> pl.DataFrame:
+    """Each wrong response's answer, with its share of the run's right and wrong tries at the item."""
     query = Query(scope)
-    share = "1 / count(*) over (partition by run, item)" if query.results.has_repeats else "1::double"
-    return query.frame(f"""
-        select run, item, outcome = 'wrong' as wrong, if(outcome = 'wrong', left(answer, 500), null) as answer,
-            {share} as share
-        from selected where outcome in ('right', 'wrong')""")
+    share = "1 / count(*) over (partition by run, item)" if query.results.has_repeats else "1"
+    chunks = query.chunks(
+        f"""select run, item, left(answer, 500) as answer, share::float as share
+            from (select *, {share} as share from selected where {SCORED} and not errored)
+            where {FAILED}""",
+        rows=250_000,
+    )
+    return pl.concat([_ANSWERS.to_frame(), *(chunk.cast(_ANSWERS) for chunk in chunks)])
 
 
 def writers(scope: Scope) -> pl.DataFrame:
@@ -40,12 +47,6 @@ def phrases(scope: Scope, runs: Sequence[int], files: list[int], pattern: str) -
             ) as phrase
             from {query.results.texts(files=files)} join chosen using (response)
         ) where phrase != '' group by all""")
-
-
-def selected_items(scope: Scope) -> pl.Series:
-    return scope.cached("item numbers", lambda: Query(scope).frame("select distinct item from selected"))[
-        "item"
-    ]
 
 
 def described(scope: Scope) -> pl.DataFrame:

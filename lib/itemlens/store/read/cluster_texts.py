@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from itemlens.store.read.query import FAILED, Query
+from itemlens.store.read.query import FAILED, WRONG, Query
 from itemlens.store.read.scope import Scope
 
 # Excerpts shorten as failures grow many, so that memory and time stay bounded.
@@ -43,25 +43,39 @@ def failure_excerpts(scope: Scope) -> pl.DataFrame:
         ) using (response) order by response""")
 
 
-def model_outcomes(scope: Scope) -> pl.DataFrame:
-    """Whether each model failed each item that it was scored on, in any run or repeat. `model` counts from 0."""
-    query = Query(scope)
-    voters = scope.snapshot.runs.select("run", model=(pl.col("model").rank("dense") - 1).cast(pl.Int32))
-    return query.frame(f"""
-        select item, model, bool_or({FAILED}) as failed
-        from selected join {query.bindings.frame(voters)} using (run) where outcome != 'unscored' group by all""")
-
-
 def model_answers(scope: Scope) -> pl.DataFrame:
-    """Each model's commonest wrong answer to each item, with `model` as in `model_outcomes`."""
+    """Each model's commonest wrong answer to each item, as a hash. `model` is as in `Snapshot.models`."""
     query = Query(scope)
-    voters = scope.snapshot.runs.select("run", model=(pl.col("model").rank("dense") - 1).cast(pl.Int32))
+    given = f"""(select item, model, answer from selected join {query.bindings.frame(scope.snapshot.models)}
+                 using (run) where {WRONG} and answer != '')"""
+    if scope.snapshot.has_several_tries:
+        given = f"""(
+            select item, model, arg_min(answer, (-uses, answer)) as answer
+            from (select *, count(*) as uses from {given} group by item, model, answer) group by all
+        )"""
+    return query.frame(f"select item, model, hash(answer) as answer from {given}")
+
+
+def cluster_sizes(scope: Scope, members: pl.DataFrame) -> pl.DataFrame:
+    """By `cluster` and subset: the failed `items`, and the `size` in failed responses or in runs' failed items."""
+    query, owner = Query(scope), members.columns[0]
+    size = "count(distinct run)" if owner == "item" and query.results.has_repeats else "count(*)"
     return query.frame(f"""
-        select item, model, first(answer order by uses desc, answer) as answer from (
-            select item, model, answer, count(*) as uses
-            from selected join {query.bindings.frame(voters)} using (run)
-            where outcome = 'wrong' and answer != '' group by all
-        ) group by all""")
+        select cluster::varchar as cluster, subset, sum(size)::bigint as size, count(*) as items from (
+            select cluster, item, {size} as size from selected join {query.bindings.frame(members)} using ({owner})
+            where {FAILED} group by all
+        ) join items using (item) group by all""")
+
+
+def failures_by_run(scope: Scope, members: pl.DataFrame) -> pl.DataFrame:
+    """How many responses of each run failed in each `cluster`, whose members are items or responses."""
+    query = Query(scope)
+    return query.frame(f"""
+        select cluster::varchar as cluster, model, label as run, failures from (
+            select cluster, run, count(*) as failures
+            from selected join {query.bindings.frame(members)} using ({members.columns[0]})
+            where {FAILED} group by all
+        ) join runs using (run)""")
 
 
 def item_responses(scope: Scope, items: pl.DataFrame) -> pl.DataFrame:

@@ -7,9 +7,9 @@ import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import METADATA, Condition
-from itemlens.schema import OUTCOMES
+from itemlens.schema import FAILED, OUTCOMES
 from itemlens.store import documents
-from itemlens.store.read.effective import effective_scores
+from itemlens.store.read.effective import OUTCOME_TESTS, effective_scores
 from itemlens.store.read.engine import Bindings
 from itemlens.store.read.scope import Scope
 
@@ -32,6 +32,10 @@ def predicate(scope: Scope, condition: Condition, bindings: Bindings) -> str:
         return f"not ({predicate(scope, Condition(field, 'is', condition.values), bindings)})"
     if field == "outcome" and (unknown := set(condition.values) - set(OUTCOMES)):
         raise NotFoundError.among("outcome", unknown.pop(), OUTCOMES)
+    if field == "outcome" and condition.op == "is":
+        if set(condition.values) == set(FAILED):
+            return "is_failure"
+        return f"({' or '.join(OUTCOME_TESTS[outcome] for outcome in condition.values) or 'false'})"
     if field in _SCORE_COLUMNS:
         return _compare_text(_SCORE_COLUMNS[field], condition, bindings)
     if field == "score":
@@ -142,7 +146,7 @@ def _failed_by(scope: Scope, condition: Condition, bindings: Bindings) -> str:
     )
     tests = (
         f"""item in (select item from {in_play} using (metric, run)
-            where outcome in ('wrong', 'errored') and {_model(scope, Condition("model", "is", (name,)), bindings)})"""
+            where is_failure and {_model(scope, Condition("model", "is", (name,)), bindings)})"""
         for name in condition.values
     )
     return f"({' and '.join(tests) or 'false'})"

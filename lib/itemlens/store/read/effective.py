@@ -12,6 +12,14 @@ from itemlens.store.read.engine import Bindings
 from itemlens.store.read.snapshot import Snapshot
 from itemlens.store.verdicts import standings
 
+OUTCOME_TESTS = {
+    "right": "is_right",
+    "wrong": "(is_failure and not errored)",
+    "errored": "errored",
+    "unscored": "(not (is_right or is_failure))",
+}
+"""Each outcome as a test on effective scores, which is several times quicker than comparing its name."""
+
 _DROPPED: dict[Keys, list[str]] = {
     "original": [],
     "reviewed": ["rejected"],
@@ -29,13 +37,16 @@ def effective_scores(snapshot: Snapshot, keys: Keys, bindings: Bindings) -> str:
         scores = _overlaid(scores, _under_revised_keys(snapshot), bindings)
     if not (dropped := _dropped(snapshot, keys)).is_empty():
         scores = f"(from {scores} anti join {bindings.frame(dropped)} using (item))"
-    verdicts = " ".join(
-        f"when metric = {metric['metric']} then {outcome_of('value', metric)}"
-        for metric in snapshot.metrics.iter_rows(named=True)
+    passing = " ".join(
+        f"when {metric['metric']} then {_passes(metric)}" for metric in snapshot.metrics.iter_rows(named=True)
     )
+    names = " ".join(f"when {test} then '{outcome}'" for outcome, test in OUTCOME_TESTS.items())
     return f"""(
-        select *, case when errored then 'errored' when value is null then 'unscored' {verdicts} end as outcome
-        from {scores}
+        select * exclude (passed), case {names} end as outcome from (
+            select *, coalesce(passed and not errored, false) as is_right,
+                coalesce(errored or not passed, false) as is_failure
+            from (select *, {f"case metric {passing} end" if passing else "null::boolean"} as passed from {scores})
+        )
     )"""
 
 
@@ -50,11 +61,10 @@ def effective_items(snapshot: Snapshot, keys: Keys, bindings: Bindings) -> str:
     )"""
 
 
-def outcome_of(value: str, metric: Mapping[str, Any]) -> str:
+def _passes(metric: Mapping[str, Any]) -> str:
     if metric["threshold"] is None:
-        return "'unscored'"
-    passes = ">=" if metric["higher_is_better"] else "<="
-    return f"if({value} {passes} '{float(metric['threshold'])!r}'::double, 'right', 'wrong')"
+        return "null::boolean"
+    return f"value {'>=' if metric['higher_is_better'] else '<='} '{float(metric['threshold'])!r}'::double"
 
 
 def data_version(snapshot: Snapshot, keys: Keys) -> str:

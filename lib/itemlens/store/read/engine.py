@@ -1,22 +1,29 @@
 """One in-memory DuckDB database for each open workspace, with result files attached read-only."""
 
+import itertools
 import os
 import shutil
 import tempfile
 import threading
 import uuid
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
 import polars as pl
 
-from itemlens.errors import WorkspaceError
+from itemlens.errors import QueryError, WorkspaceError
 from itemlens.store.catalog import Catalog
+
+T = TypeVar("T")
+_LIMIT = "ITEMLENS_MEMORY_LIMIT"
+# DuckDB's default is 80% of the machine for each tab, and it fills its limit with blocks that it has read.
+_USUAL_MEGABYTES = 256
+_MOST_MEGABYTES = 8192
 
 
 @dataclass
@@ -42,11 +49,11 @@ class Engine:
         self._catalog = catalog
         self._attached: set[int] = set()
         self._lock = threading.Lock()
+        self._megabytes = _USUAL_MEGABYTES
         spill = Path(tempfile.gettempdir()) / f"itemlens-{uuid.uuid4().hex}"
         self._connection = duckdb.connect(
             config={
-                # The default is 80% of the machine for each tab.
-                "memory_limit": os.environ.get("ITEMLENS_MEMORY_LIMIT", "1GB"),
+                "memory_limit": os.environ.get(_LIMIT, f"{_USUAL_MEGABYTES}MB"),
                 "temp_directory": str(spill),
                 "autoinstall_known_extensions": False,
                 "python_enable_replacements": False,
@@ -91,16 +98,45 @@ class Engine:
                 ) from error
 
     def frame(self, sql: str, bindings: Bindings | None = None) -> pl.DataFrame:
-        bindings = bindings or Bindings()
-        with self.cursor(bindings) as cursor:
-            result: pl.DataFrame = cursor.sql(sql, params=_used(bindings, sql)).pl()
-        return result
+        bound = bindings or Bindings()
+
+        def read() -> pl.DataFrame:
+            with self.cursor(bound) as cursor:
+                result: pl.DataFrame = cursor.sql(sql, params=_used(bound, sql)).pl()
+            return result
+
+        return self.with_room(read)
 
     def chunks(self, sql: str, bindings: Bindings, rows: int) -> Iterator[pl.DataFrame]:
         """The result in pieces, for one that may not fit in memory."""
-        with self.cursor(bindings) as cursor:
-            for batch in cursor.sql(sql, params=_used(bindings, sql)).to_arrow_reader(rows):
-                yield pl.DataFrame(batch)
+
+        def pieces() -> Iterator[pl.DataFrame]:
+            with self.cursor(bindings) as cursor:
+                for batch in cursor.sql(sql, params=_used(bindings, sql)).to_arrow_reader(rows):
+                    yield pl.DataFrame(batch)
+
+        def start() -> Iterator[pl.DataFrame]:
+            rest = pieces()
+            return itertools.chain(list(itertools.islice(rest, 1)), rest)
+
+        yield from self.with_room(start)
+
+    def with_room(self, read: Callable[[], T]) -> T:
+        """Read again with twice the memory, as long as a query that cannot spill to disk runs out of it."""
+        while True:
+            had = self._megabytes
+            try:
+                return read()
+            except (duckdb.OutOfMemoryException, OSError) as error:
+                if "Out of Memory" not in str(error):
+                    raise
+                if _LIMIT in os.environ or had >= _MOST_MEGABYTES:
+                    raise QueryError(
+                        f"This needs more memory. Allow it with {_LIMIT}, such as 16GB."
+                    ) from error
+                with self._lock:
+                    self._megabytes = max(self._megabytes, 2 * had)
+                    self._connection.execute(f"set memory_limit = '{self._megabytes}MB'")
 
 
 def unusable(path: Path) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from itemlens.store.read.query import FAILED, Query
+from itemlens.store.read.query import FAILED, WRONG, Query
 from itemlens.store.read.scope import Scope
 
 _CHUNK = 20_000
@@ -15,38 +15,41 @@ _TOOL_ERROR = r"^\s*(\w*(Error|ERROR|error|Exception)\s*:|Traceback \(|\{\s*\x22
 
 def failures_with_text(scope: Scope) -> Iterator[pl.DataFrame]:
     """Every failed response, in chunks and in no order. `patterns.kind_columns` describes the columns."""
-    query = Query(scope)
+    query, results = Query(scope), scope.snapshot.results
     keys = "v.keys, items.keys" if scope.keys == "original" else "items.keys, v.keys"
-    common = f"""
-        , failed as materialized (
-            select response, run, item, metric, answer, value, error, finish_reason, metadata::varchar as metadata,
-                agreeing, others
-            from (select response, item, metric, answer, value from selected where {FAILED})
-            join {query.db}.responses using (response, item)
-            left join {query.bindings.frame(_agreement(scope))} using (item, answer)
-        ),
-        classifying as (
-            select coalesce(subset, '') as name from items group by all
-            having count(keys[1]) >= {_LEAST_CLASSIFIED} and count(distinct keys[1]) <= {_MOST_CLASSES}
-        ),
-        said as not materialized (
-            select failed.*, text, {_tool_error()} as tool_error
-            from {query.results.texts()} join failed using (response)
-            union all
-            select *, null, null from failed anti join (select response from {query.results.texts()}) using (response)
-        )"""
-    yield from query.chunks(
-        f"""{common}
-        select s.response, s.run, question, choices, coalesce({keys}) as keys, choice_order, text, answer, value,
-            error, finish_reason, explanation, s.metadata, tool_error, agreeing, others,
-            coalesce(subset, '') in (from classifying) as is_label
-        from said as s join items using (item)
-        left join {query.db}.variants as v on v.response = s.response
-        left join (
-            from {query.results.texts("explanations")} semi join failed using (response, metric)
-        ) as e on e.response = s.response""",
-        _CHUNK,
-    )
+    agreement = query.bindings.frame(_agreement(scope))
+    # A block of responses at a time, so that no join outgrows memory.
+    for within, files in results.blocks:
+        texts = f"(from {results.texts(files=files)} where {within})"
+        yield from query.chunks(
+            f"""
+            , failed as materialized (
+                select response, run, item, metric, answer, value, error, finish_reason,
+                    metadata::varchar as metadata, agreeing, others
+                from (select response, item, metric, answer, value from selected where {FAILED} and {within})
+                join (from {query.db}.responses where {within}) using (response, item)
+                left join {agreement} using (item, answer)
+            ),
+            classifying as (
+                select coalesce(subset, '') as name from items group by all
+                having count(keys[1]) >= {_LEAST_CLASSIFIED} and count(distinct keys[1]) <= {_MOST_CLASSES}
+            ),
+            said as not materialized (
+                select failed.*, text, {_tool_error()} as tool_error from {texts} join failed using (response)
+                union all
+                select *, null, null from failed anti join (select response from {texts}) using (response)
+            )
+            select s.response, s.run, question, choices, coalesce({keys}) as keys, choice_order, text,
+                answer, value, error, finish_reason, explanation, s.metadata, tool_error, agreeing, others,
+                coalesce(subset, '') in (from classifying) as is_label
+            from said as s join items using (item)
+            left join (from {query.db}.variants where {within}) as v on v.response = s.response
+            left join (
+                from (from {results.texts("explanations", files)} where {within})
+                semi join failed using (response, metric)
+            ) as e on e.response = s.response""",
+            _CHUNK,
+        )
 
 
 def _tool_error() -> str:
@@ -65,15 +68,14 @@ def _tool_error() -> str:
 
 def _agreement(scope: Scope) -> pl.DataFrame:
     """For each wrong answer that several models gave to an item: how many others did, and how many met it."""
-    return Query(scope.whole()).frame("""
-        , given as materialized (
-            select item, answer, count(distinct model) - 1 as agreeing from selected join runs using (run)
-            where outcome = 'wrong' and answer != '' group by all having agreeing > 0
-        )
-        select item, answer, agreeing, others from given join (
-            select item, count(distinct model) - 1 as others from selected join runs using (run)
-            where outcome != 'unscored' and item in (select item from given) group by item
-        ) using (item)""")
+    query = Query(scope.whole())
+    models = "count(distinct model)" if scope.snapshot.has_several_tries else "count(*)"
+    return query.frame(f"""
+        select item, answer, agreeing, models - 1 as others from (
+            select item, answer, {models} - 1 as agreeing
+            from selected join {query.bindings.frame(scope.snapshot.models)} using (run)
+            where {WRONG} and answer != '' group by item, answer having agreeing > 0
+        ) join {query.derived("difficulty")} using (item)""")
 
 
 def choice_counts(scope: Scope) -> pl.DataFrame:
@@ -97,8 +99,8 @@ def choice_counts(scope: Scope) -> pl.DataFrame:
         ) where key between 0 and options - 1 and picked between 0 and options - 1 group by all""")
 
 
-def losses(scope: Scope) -> pl.DataFrame:
-    """Each response that failed or fell short of the best score, and the `points` that this costs its run.
+def losses(scope: Scope, kinds: pl.DataFrame) -> pl.DataFrame:
+    """By run and kind: the responses that failed or fell short of the best score, and the `points` that they cost.
 
     An item's loss is shared among its repeats by how far each fell short. `points` is null for a metric that
     has no best score, or is no mean over items.
@@ -112,22 +114,27 @@ def losses(scope: Scope) -> pl.DataFrame:
         sign=pl.when("higher_is_better").then(1).otherwise(-1),
         by_subset=pl.col("aggregate") == "subset_mean",
     )
-    reduced = query.reduced() if query.results.has_repeats else "any_value(value)"
+    scores, lost = "(select *, value as score from scored)", "short"
+    short = f"(from scored where {FAILED} or short != 0)"
+    if query.results.has_repeats:
+        scores = f"""(select run, item, metric, stratum, {query.reduced()} as score, sum(short) as all_short
+                      from scored group by run, item, metric, stratum)"""
+        short += " join scores using (run, item, metric, stratum)"
+        lost = "sign * (best - score) * short / nullif(all_short, 0)"
     return query.frame(f"""
         , scored as not materialized (
-            select response, run, item, metric, value, outcome, best, sign, sign * (best - value) as short,
+            select response, run, item, metric, value, {FAILED}, best, sign, sign * (best - value) as short,
                 if(by_subset, coalesce(subset, ''), '') as stratum
             from selected join {query.bindings.frame(metrics)} using (metric) join items using (item)
         ),
-        reduced as materialized (
-            select run, item, metric, stratum, {reduced} as score, sum(short) as all_short
-            from scored group by run, item, metric, stratum
-        ),
+        scores as not materialized (from {scores}),
         weights as (
             select run, stratum, 1 / (count(*) * count(*) over (partition by run)) as weight
-            from reduced where score is not null group by run, stratum
+            from scores where score is not null group by run, stratum
         )
-        select response, label as run, model,
-            if(best is null, null, coalesce(weight * sign * (best - score) * short / nullif(all_short, 0), 0)) as points
-        from (from scored where {FAILED} or short != 0) join reduced using (run, item, metric, stratum)
-        left join weights using (run, stratum) join runs using (run)""")
+        select kind::varchar as kind, model, label as run, responses, points from (
+            select kind, run, count(*) as responses,
+                sum(if(best is null, null, coalesce(weight * {lost}, 0))) as points
+            from {short} left join weights using (run, stratum)
+            left join {query.bindings.frame(kinds.select("response", "kind"))} using (response) group by all
+        ) join runs using (run)""")

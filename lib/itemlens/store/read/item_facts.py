@@ -1,10 +1,10 @@
-"""What the pattern search reads: the description of each item, and what each run lost on it."""
+"""The description of each item, as analyses may see it."""
 
 import polars as pl
 
 from itemlens.filters import METADATA
 from itemlens.store.read.conditions import metadata_value
-from itemlens.store.read.query import FAILED, KEY, Query
+from itemlens.store.read.query import KEY, Query
 from itemlens.store.read.scope import Scope
 
 
@@ -24,11 +24,3 @@ def item_facts(scope: Scope, fields: list[str], *, selected: bool = True) -> pl.
             {metadata}
         from items {"where item in (select item from selected)" if selected else ""} order by item""")
     return frame.rename({f"m{n}": METADATA + name for n, name in enumerate(fields)})
-
-
-def outcomes(scope: Scope) -> pl.DataFrame:
-    """For each run and item: the mean `value` of its responses, and the shares `errored` and `failed`."""
-    return Query(scope).frame(f"""
-        select run, item, avg(value) filter (not errored and isfinite(value)) as value,
-            avg(errored::int)::float as errored, avg(({FAILED})::int)::float as failed
-        from selected where errored or isfinite(value) group by run, item""")

@@ -7,11 +7,13 @@ import polars as pl
 
 from itemlens.store.read.columns import with_saved
 from itemlens.store.read.conditions import predicate
-from itemlens.store.read.effective import effective_items, effective_scores
+from itemlens.store.read.effective import OUTCOME_TESTS, effective_items, effective_scores
 from itemlens.store.read.engine import Bindings
 from itemlens.store.read.scope import Scope
 
-FAILED = "outcome in ('wrong', 'errored')"
+FAILED = "is_failure"
+SCORED = "(is_right or is_failure)"
+WRONG = OUTCOME_TESTS["wrong"]
 KEY = "array_to_string(keys, ' | ')"
 
 

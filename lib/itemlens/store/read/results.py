@@ -6,6 +6,8 @@ import polars as pl
 
 from itemlens.store.read.engine import Engine
 
+_BLOCK = 250_000
+
 
 class Results:
     def __init__(self, engine: Engine, file: int) -> None:
@@ -77,6 +79,19 @@ class Results:
     def text_files(self) -> list[int]:
         sql = f"select distinct text_file from {self.db}.responses where text_file is not null order by 1"
         return self.engine.frame(sql).to_series().to_list()
+
+    @cached_property
+    def blocks(self) -> list[tuple[str, list[int]]]:
+        """The responses in ranges, each as a test in SQL with the text files that it needs.
+
+        Every table holds responses in the order of their numbers, so a range reads only its own part.
+        """
+        ranges = self.engine.frame(f"""
+            select min(low), max(high), coalesce(list(text_file) filter (text_file is not null), []) from (
+                select response // {_BLOCK} as block, text_file, min(response) as low, max(response) as high
+                from {self.db}.responses group by all
+            ) group by block order by block""")
+        return [(f"response between {low} and {high}", files) for low, high, files in ranges.iter_rows()]
 
     def texts(self, table: str = "texts", files: list[int] | None = None) -> str:
         """SQL for a table of the text files, over all of them or the given ones."""

@@ -55,6 +55,16 @@ class Snapshot:
         return self.results.runs.with_columns(label=renamed)
 
     @cached_property
+    def models(self) -> pl.DataFrame:
+        """Each `run` with the number of its `model`, counted from 0 in the order of their names."""
+        return self.runs.select("run", model=(pl.col("model").rank("dense") - 1).cast(pl.Int32))
+
+    @cached_property
+    def has_several_tries(self) -> bool:
+        """A model may have more than one response to an item. Where none has, queries need not group by both."""
+        return self.results.has_repeats or self.models["model"].is_duplicated().any()
+
+    @cached_property
     def metrics(self) -> pl.DataFrame:
         """With the thresholds in force, and the primary metric first."""
         metrics = self.results.metrics

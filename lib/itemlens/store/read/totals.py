@@ -6,7 +6,8 @@ from itemlens.errors import QueryError
 from itemlens.filters import METADATA
 from itemlens.schema import OUTCOMES
 from itemlens.store.read.conditions import metadata_owners, metadata_value
-from itemlens.store.read.query import FAILED, KEY, Query
+from itemlens.store.read.effective import OUTCOME_TESTS
+from itemlens.store.read.query import FAILED, KEY, SCORED, Query
 from itemlens.store.read.scope import Scope
 
 _CLASSIFYING = ["f1", "macro_f1", "mcc"]
@@ -42,7 +43,7 @@ def cells(scope: Scope) -> pl.DataFrame:
                 count(strict) as n_strict, sum(strict) as total_strict,
                 {"count(a)" if has_pairs else "0::bigint"} as n_pairs, {pair_sums},
                 {", ".join(f'sum("{outcome}")::bigint as "{outcome}"' for outcome in OUTCOMES)}
-            from {_item_scores(query)} join items using (item)
+            from {reduced_scores(query)} join items using (item)
             group by all order by all""")
 
     return scope.cached("cells", compute, on_disk=not scope.filter)
@@ -54,7 +55,7 @@ def item_scores(scope: Scope) -> pl.DataFrame:
     return query.frame(f"""
         select item_id, subset, model, label as run, value as score,
             "right" + wrong + errored + unscored as repeats, wrong + errored as failed
-        from {_item_scores(query)} as s join items using (item) join runs using (run) order by s.run, item""")
+        from {reduced_scores(query)} as s join items using (item) join runs using (run) order by s.run, item""")
 
 
 def difficulty(scope: Scope) -> pl.DataFrame:
@@ -62,12 +63,11 @@ def difficulty(scope: Scope) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         query = Query(scope)
-        runs = scope.snapshot.runs
-        rates = f"select item, ({FAILED})::double as rate from selected where outcome != 'unscored'"
-        if query.results.has_repeats or runs["model"].n_unique() < runs.height:
-            voters = query.bindings.frame(runs.select("run", voter=pl.col("model").rank("dense")))
+        rates = f"select item, ({FAILED})::double as rate from selected where {SCORED}"
+        if scope.snapshot.has_several_tries:
+            voters = query.bindings.frame(scope.snapshot.models)
             rates = f"""select item, avg(({FAILED})::double) as rate from selected join {voters} using (run)
-                        where outcome != 'unscored' group by item, voter"""
+                        where {SCORED} group by item, model"""
         return query.frame(f"""
             select item, count(*) as models, count(*) filter (rate > 0) as failing,
                 round(avg(rate), 9) as difficulty
@@ -113,10 +113,9 @@ def histogram(scope: Scope, edges: list[float]) -> pl.DataFrame:
     return scope.cached(("histogram", edges), compute)
 
 
-def matrix_entries(scope: Scope) -> pl.DataFrame:
-    """Run, item and score as bare numbers, for analyses of the whole run x item matrix."""
-    query = Query(scope)
-    return query.frame(f"select run, item, value from {_item_scores(query)} where value is not null")
+def selected_items(scope: Scope) -> pl.Series:
+    sql = "select distinct item from selected order by item"
+    return scope.cached("item numbers", lambda: Query(scope).frame(sql))["item"]
 
 
 def tally(scope: Scope, fields: tuple[str, ...]) -> pl.DataFrame:
@@ -137,8 +136,10 @@ def tally(scope: Scope, fields: tuple[str, ...]) -> pl.DataFrame:
             order by responses desc {"".join(f", c{position}" for position in range(len(fields)))}""")
         return frame.rename({f"c{position}": field for position, field in enumerate(fields)})
 
+    # What every tab asks for its menus.
+    is_common = not scope.filter.without("outcome") and set(fields) <= {"subset", "split", "outcome", "kind"}
     labels = scope.snapshot.runs["label"].to_list() if "run" in fields else None
-    return scope.cached(("tally", fields, labels, scope.edits(fields)), compute)
+    return scope.cached(("tally", fields, labels, scope.edits(fields)), compute, on_disk=is_common)
 
 
 def _field_table(query: Query, field: str) -> tuple[str, str | None, str]:
@@ -164,7 +165,7 @@ def _field_table(query: Query, field: str) -> tuple[str, str | None, str]:
     )
 
 
-def _item_scores(query: Query) -> str:
+def reduced_scores(query: Query) -> str:
     """One row for each run, metric and item. `clean` leaves errors out; `strict` counts them as the worst score."""
     worst = " ".join(
         f"when {metric['metric']} then {'null' if value is None else float(value)}::double"
@@ -177,10 +178,10 @@ def _item_scores(query: Query) -> str:
         "strict": f"if(errored, case metric {worst} end, value)",
     }
     if not query.results.has_repeats:
-        counts = ", ".join(f"(outcome = '{outcome}')::int as \"{outcome}\"" for outcome in OUTCOMES)
+        counts = ", ".join(f'{test}::int as "{outcome}"' for outcome, test in OUTCOME_TESTS.items())
         scores = ", ".join(f"{sql} as {name}" for name, sql in values.items())
         return f"(select run, metric, item, {scores}, pair_a as a, pair_b as b, {counts} from selected)"
-    counts = ", ".join(f"count(*) filter (outcome = '{outcome}') as \"{outcome}\"" for outcome in OUTCOMES)
+    counts = ", ".join(f'count(*) filter ({test}) as "{outcome}"' for outcome, test in OUTCOME_TESTS.items())
     scores = ", ".join(f"{query.reduced(f's.{name}_')} as {name}" for name in values)
     return f"""(
         select run, metric, item, {scores},

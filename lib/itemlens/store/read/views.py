@@ -40,10 +40,14 @@ def run_sql(
         views = {name: f"from {bindings.frame(small_tables[name]())}" for name in wanted & set(small_tables)}
         for name in wanted & set(_VIEWS):
             views[name] = " union all ".join(f"({_VIEWS[name](scope, bindings)})" for scope in scopes)
-        with engine.cursor(bindings) as cursor:
-            for name, definition in views.items():
-                cursor.execute(f"create temp view {name} as {definition}")
-            result: pl.DataFrame = cursor.sql(sql, params=params).pl()
+
+        def read() -> pl.DataFrame:
+            with engine.cursor(bindings) as cursor:
+                for name, definition in views.items():
+                    cursor.execute(f"create temp view {name} as {definition}")
+                return cursor.sql(sql, params=params).pl()
+
+        result = engine.with_room(read)
     except duckdb.Error as error:
         hint = f"\nThe tables are: {', '.join([*_VIEWS, *small_tables])}."
         raise QueryError(f"{error}{hint if isinstance(error, duckdb.CatalogException) else ''}") from error
