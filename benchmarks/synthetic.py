@@ -1,5 +1,6 @@
 """Seeded results of any size: abilities and difficulties decide the scores, and a tenth have text."""
 
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,9 +60,18 @@ def frames(models: int, items: int) -> Iterator[pl.DataFrame]:
         yield pl.concat(runs)
 
 
+def files(folder: Path, models: int, items: int) -> list[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for number, frame in enumerate(frames(models, items)):
+        paths.append(folder / f"results-{number:03}.parquet")
+        frame.write_parquet(paths[-1])
+    return paths
+
+
 def workspace(folder: Path, models: int, items: int) -> itemlens.Workspace:
     made = itemlens.open(folder)
     if not list(made):
-        for frame in frames(models, items):
-            made.add(frame)
+        with tempfile.TemporaryDirectory() as logs:
+            made.add(files(Path(logs), models, items))
     return made

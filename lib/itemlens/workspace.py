@@ -37,6 +37,8 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
     def __init__(self, path: str | os.PathLike[str], *, read_only: bool = False) -> None:
         self._catalog = Catalog(Path(path), read_only=read_only)
         self._store = Store(self._catalog)
+        if not read_only:
+            upkeep.sweep(self._catalog)
 
     @classmethod
     def _of(cls, benchmark: Benchmark) -> "Workspace":

@@ -48,13 +48,17 @@ class Server:
     """Python run with `arguments`, from the moment that it prints the address of itemlens."""
 
     def __init__(
-        self, arguments: Sequence[str], env: Mapping[str, str] = {}, cwd: Path | None = None
+        self,
+        arguments: Sequence[str],
+        env: Mapping[str, str] = {},
+        cwd: Path | None = None,
+        python: Path | None = None,
     ) -> None:
         self._folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "output.txt")
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, *arguments],
+                [python or sys.executable, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,

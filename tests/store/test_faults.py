@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 import itemlens
-from itemlens.store.write import session
+from itemlens.store import upkeep
 from tests.tables import by_run, results, saved
 
 # Dies as a killed process does, with nothing cleaned up, just after the named step has first run.
@@ -127,7 +127,11 @@ def test_a_lost_catalog_is_never_replaced_by_an_empty_one(held, content):
 def test_replaced_files_are_deleted_in_time_and_the_folder_can_move(held, tmp_path, monkeypatch):
     held.add(results("b", [1, 1]))
     assert len(list((held.path / "results").iterdir())) == 3
-    monkeypatch.setattr(session, "RETIRED_FILES_LAST", timedelta(seconds=-1))
+    monkeypatch.setattr(upkeep, "RETIRED_FILES_LAST", timedelta(seconds=-1))
+    itemlens.open(held.path, read_only=True)
+    assert len(list((held.path / "results").iterdir())) == 3
+    itemlens.open(held.path)
+    assert len(list((held.path / "results").iterdir())) == 2
     held.add(results("c", [1, 1]))
     assert len(list((held.path / "results").iterdir())) == 2
     moved = itemlens.open(held.path.rename(tmp_path / "moved"))

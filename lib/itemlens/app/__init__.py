@@ -5,7 +5,8 @@ def warm_up() -> None:
     """Draw the first page once and throw it away, so that a visitor finds its imports and queries done."""
     from itemlens.app import widget  # noqa: F401
     from itemlens.app.site import Site
+    from itemlens.app.slow_parts import SlowParts
     from itemlens.app.view import View
     from itemlens.opening import current
 
-    Site(current()).draw(View())
+    Site(current()).draw(View(), SlowParts())

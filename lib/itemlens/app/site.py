@@ -1,9 +1,7 @@
 """A set of pages on a workspace: turns a view into a screen, and an action into a reply."""
 
-import time
 import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +10,7 @@ from markupsafe import Markup
 
 from itemlens.app import actions, code, panel_actions
 from itemlens.app.pages import PAGES, Page
+from itemlens.app.slow_parts import SlowParts
 from itemlens.app.view import View
 from itemlens.app.visit import Reply, Visit
 from itemlens.errors import ItemlensError, NotFoundError, QueryError, SealedError
@@ -24,7 +23,7 @@ class Screen:
     title: str
     html: str
     figures: dict[str, str]
-    pending: list["Future[Any]"]
+    complete: bool
 
 
 @dataclass
@@ -35,9 +34,11 @@ class Site:
     """Set for a page that stands alone: it has no side bar, and leads back here."""
     memory: dict[str, Any] = field(default_factory=dict)
 
-    def draw(self, view: View, patience: float | None = None) -> Screen:
-        """Draw a view. Parts that take longer than `patience` seconds are left for the next time."""
-        visit = self.visit(view, patience)
+    def draw(self, view: View, slow: SlowParts | None = None) -> Screen:
+        """Draw a view. With `slow`, parts that take long are left for the next time."""
+        visit = self.visit(view, slow)
+        if slow:
+            slow.begin()
         header = None
         try:
             if list(self.workspace):
@@ -48,7 +49,7 @@ class Site:
         page = self.pages.get(visit.view.page)
         html = visit.html("shell", site=self, header=header, body=body)
         title = " · ".join(filter(None, [page.title if page else "", visit.view.benchmark, "itemlens"]))
-        return Screen(visit.view, title, str(html), visit.figures, visit.pending)
+        return Screen(visit.view, title, str(html), visit.figures, not (slow and slow.missing))
 
     def act(
         self,
@@ -64,13 +65,12 @@ class Site:
             raise QueryError(f"This page has no action named {name!r}.")
         return known[name](visit, values)
 
-    def visit(self, view: View, patience: float | None = None) -> Visit:
+    def visit(self, view: View, slow: SlowParts | None = None) -> Visit:
         # The benchmark is named in every link, which then still holds when another is added.
         view = replace(view, page=view.page or next(iter(self.pages)))
         view = replace(view, benchmark=view.benchmark or next(iter(self.workspace), ""))
-        deadline = None if patience is None else time.monotonic() + patience
         workspace = self._masked if "mask" in view.options else self.workspace
-        return Visit(workspace, view, self.drawn, deadline, self.memory)
+        return Visit(workspace, view, self.drawn, slow, self.memory)
 
     def drawn(self, view: View) -> Visit:
         visit = self.visit(view)

@@ -1,9 +1,7 @@
 """What a page is given to draw itself, and what its actions may answer."""
 
 import json
-import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -12,6 +10,7 @@ from markupsafe import Markup
 
 from itemlens import charts
 from itemlens.app.panel import Panel, mark_of
+from itemlens.app.slow_parts import SlowParts, workers
 from itemlens.app.templating import render
 from itemlens.app.view import View
 from itemlens.benchmark import Benchmark
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
     from itemlens.schema import Keys
 
 T = TypeVar("T")
-_BACKGROUND = ThreadPoolExecutor(4, thread_name_prefix="itemlens")
 
 
 @dataclass(frozen=True)
@@ -46,12 +44,11 @@ class Visit:
     view: View
     drawn: Callable[[View], "Visit"]
     """Draws any view in full, to get at its panels."""
-    deadline: float | None = None
-    """Slow parts that are not ready by then are left out, and the page is drawn again when they are."""
+    slow: SlowParts | None = None
+    """Without it, the page waits for every part."""
     memory: dict[str, Any] = field(default_factory=dict)
     """What the tab keeps between views, because a link cannot hold it."""
     progress: Callable[[int, int, str], None] = lambda done, total, what: None
-    pending: list["Future[Any]"] = field(default_factory=list)
     panels: dict[str, Panel] = field(default_factory=dict)
     figures: dict[str, str] = field(default_factory=dict)
     # What the templates said, for a finding or a notebook made of a panel.
@@ -101,27 +98,23 @@ class Visit:
             return {run: shared[run] for run in self.runs}
         return charts.colours(self.runs)
 
-    def later(self, work: Callable[[], T]) -> T | None:
+    def later(self, work: Callable[[], T], name: str | None = None) -> T | None:
         """The result of slow work, or None if the page should not wait for it."""
-        if self.deadline is None:
+        if self.slow is None:
             return work()
-        future = _BACKGROUND.submit(work)
-        if wait([future], max(0.02, self.deadline - time.monotonic())).done:
-            return future.result()
-        self.pending.append(future)
-        return None
+        return self.slow.result(self.view.page, name or getattr(work, "__code__", None), work)
 
     def read_ahead(self, item_id: str | None) -> None:
         """Fetch the item that is likely to be opened next."""
-        if item_id is not None and self.deadline is not None:
-            _BACKGROUND.submit(self.whole.item, item_id)
+        if item_id is not None and self.slow is not None:
+            workers("read-ahead").submit(self.whole.item, item_id)
 
     def show(self, panel: Panel, *, slow: bool = False) -> Panel | None:
         """Put a panel on the page."""
-        ready = self.later(panel.prepared) if slow else panel.prepared()
+        ready = self.later(panel.prepared, panel.key) if slow else panel.prepared()
         if ready:
-            self.figures |= {panel.mark: panel.spec} if panel.spec else {}
-            self.offer(panel)
+            self.figures |= {ready.mark: ready.spec} if ready.spec else {}
+            self.offer(ready)
         return ready
 
     def offer(self, panel: Panel) -> Panel:

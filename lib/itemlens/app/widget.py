@@ -15,14 +15,13 @@ import traitlets
 
 from itemlens.app.pages import failures
 from itemlens.app.site import Screen, Site, in_words
+from itemlens.app.slow_parts import SlowParts, workers
 from itemlens.app.view import View
 from itemlens.app.visit import Reply
 from itemlens.benchmark import Benchmark
 from itemlens.charts.style import template_spec
 
 _STATIC = Path(__file__).parent / "static"
-# A page is shown after this long, with a placeholder for each slow part that is not ready.
-_PATIENCE_SECONDS = 0.15
 _FIRST_SCREEN_SECONDS = 3.0
 
 
@@ -47,14 +46,15 @@ class PageWidget(anywidget.AnyWidget):
         self._drawn_at: object = None
         self._sending = threading.RLock()
         self._acting = threading.Lock()
-        first: list[Screen] = []
-        drawing = _in_background(lambda: first.append(self._draw(view, _PATIENCE_SECONDS)))
-        drawing.join(_FIRST_SCREEN_SECONDS)
-        shown = first[0] if first else None
+        self._slow = SlowParts()
+        # The first screen travels with the widget if it is ready in time, which saves the browser a round trip.
+        drawing = workers("first").submit(self._draw, view, self._slow)
+        shown = drawing.result() if wait([drawing], _FIRST_SCREEN_SECONDS).done else None
         super().__init__(**(self._state(shown, "replace", 0) if shown else {}))
         self.on_msg(self._receive)
-        if not shown or shown.pending:
-            self._start(lambda turn: self._show(view, turn, "replace", 0))
+        if not shown or not shown.complete:
+            slow = self._slow
+            _in_background(lambda: self._show(drawing.result(), slow, "replace", 0))
 
     @property
     def benchmark(self) -> Benchmark:
@@ -80,16 +80,17 @@ class PageWidget(anywidget.AnyWidget):
         elif kind == "poll":
             _in_background(self._refresh_if_changed)
         elif kind in ("go", "act") and isinstance(message.get("request"), int):
-            self._start(lambda turn: self._answer(message, buffers, turn))
+            self._start(lambda slow: self._answer(message, buffers, slow))
 
-    def _start(self, work: Callable[[int], None]) -> None:
+    def _start(self, work: Callable[[SlowParts], None]) -> None:
         """Each request gets a thread, so a slow one never holds up the next. Only the latest is shown."""
         with self._sending:
+            self._slow.abandon()
+            slow = self._slow = SlowParts()
             self._turn += 1
-            turn = self._turn
-        _in_background(lambda: work(turn))
+        _in_background(lambda: work(slow))
 
-    def _answer(self, message: Mapping[str, Any], buffers: Sequence[Any], turn: int) -> None:
+    def _answer(self, message: Mapping[str, Any], buffers: Sequence[Any], slow: SlowParts) -> None:
         request = message["request"]
         history = "replace" if message.get("replace") else "push"
         view = self._view
@@ -106,7 +107,8 @@ class PageWidget(anywidget.AnyWidget):
                 view = reply.view or view
         except Exception as error:
             self.send({"type": "message", "text": in_words(error), "problem": True})
-        self._show(view, turn, history, request)
+        if slow is self._slow:
+            self._show(self._draw(view, slow), slow, history, request)
 
     def _notify(self, done: int, total: int, text: str) -> None:
         self.send({"type": "progress", "text": text, "done": done, "total": total})
@@ -117,30 +119,29 @@ class PageWidget(anywidget.AnyWidget):
         if reply.message:
             self.send({"type": "message", "text": reply.message})
 
-    def _show(
-        self, view: View, turn: int, history: str, request: int, patience: float | None = _PATIENCE_SECONDS
-    ) -> None:
-        if turn != self._turn:
-            return
-        screen = self._draw(view, patience)
-        with self._sending:
-            if turn != self._turn:
-                return
-            with self.hold_sync():
+    def _show(self, screen: Screen, slow: SlowParts, history: str, request: int) -> None:
+        """Send a screen, and then a fuller one whenever a slow part arrives, until another request comes."""
+        while True:
+            with self._sending, self.hold_sync():
+                if slow is not self._slow:
+                    return
                 for name, value in self._state(screen, history, request).items():
                     setattr(self, name, value)
-        if screen.pending:
-            wait(screen.pending)
-            self._show(view, turn, "replace", request, None)
+            if screen.complete:
+                return
+            slow.wait()
+            if slow is not self._slow:
+                return
+            screen, history = self._site.draw(screen.view, slow), "replace"
 
-    def _draw(self, view: View, patience: float | None) -> Screen:
+    def _draw(self, view: View, slow: SlowParts | None) -> Screen:
         self._drawn_at = self._site.workspace._version()
-        return self._site.draw(view, patience)
+        return self._site.draw(view, slow)
 
     def _state(self, screen: Screen, history: str, request: int) -> dict[str, Any]:
         self._view = screen.view
         state = {"html": screen.html, "query": screen.view.query, "title": screen.title, "history": history}
-        state |= {"request": request, "turn": self._turn, "complete": not screen.pending}  # type: ignore[dict-item]
+        state |= {"request": request, "turn": self._turn, "complete": screen.complete}  # type: ignore[dict-item]
         return {"_figures": screen.figures, "_screen": state}
 
     def _refresh_if_changed(self) -> None:
@@ -148,7 +149,7 @@ class PageWidget(anywidget.AnyWidget):
         idle = self._screen.get("turn") == self._turn and self._screen.get("complete")
         if idle and self._site.workspace._version() != self._drawn_at:
             request = self._screen["request"]
-            self._start(lambda turn: self._show(self._view, turn, "replace", request, None))
+            self._start(lambda slow: self._show(self._draw(self._view, None), slow, "replace", request))
 
 
 def _in_background(work: Callable[[], object]) -> threading.Thread:

@@ -23,7 +23,15 @@ def cluster_map(points: pl.DataFrame, *, field: str = "cluster") -> go.Figure:
     traces, labels = [], list[style.Spec]()
     for position, (name, tint) in enumerate(tints.items()):
         island = points.filter(cluster=name)
-        questions = island["question"] if points.height <= _MOST_WITH_TEXT else [None] * island.height
+        # Past a few thousand, the questions would outweigh the page.
+        hints = (
+            [
+                _wrapped(question or item_id)
+                for item_id, question in island.select("item_id", "question").rows()
+            ]
+            if points.height <= _MOST_WITH_TEXT
+            else [style.text(item_id) for item_id in island["item_id"]]
+        )
         traces.append(
             {
                 "type": "scatter" if points.height <= _MOST_FOR_SVG else "scattergl",
@@ -32,10 +40,7 @@ def cluster_map(points: pl.DataFrame, *, field: str = "cluster") -> go.Figure:
                 "x": island["x"].round(3).to_list(),
                 "y": island["y"].round(3).to_list(),
                 "marker": {"color": tint, "size": size, "opacity": 0.7},
-                "customdata": [
-                    [item_id, _wrapped(question or item_id)]
-                    for item_id, question in zip(island["item_id"], questions, strict=True)
-                ],
+                "customdata": [list(pair) for pair in zip(island["item_id"], hints, strict=True)],
                 "hovertemplate": f"<b>{style.text(name)}</b><br>%{{customdata[1]}}<extra></extra>",
                 "meta": {**style.opens("item", **{field: name}), "lasso": True},
             }

@@ -1,8 +1,10 @@
-"""Checking a workspace, and copying it while it is in use."""
+"""Checking a workspace, clearing out its old files, and copying it while it is in use."""
 
+import contextlib
 import shutil
 import uuid
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import duckdb
@@ -12,6 +14,8 @@ from itemlens.errors import WorkspaceError
 from itemlens.store.catalog import Catalog
 from itemlens.store.read.engine import Bindings, Engine, unusable
 
+# A reader may be in the middle of a query on a file that has just been replaced.
+RETIRED_FILES_LAST = timedelta(minutes=10)
 _CURRENT = (
     "select file, name from files join benchmarks using (benchmark) where retired_at is null order by file"
 )
@@ -40,6 +44,14 @@ def _file_problems(catalog: Catalog) -> Iterator[str]:
             yield f"{benchmark}: {unusable(catalog.file(file))}"
             engine = Engine(catalog)  # a corrupt block can put the whole database out of use
         engine.detach([file])
+
+
+def sweep(catalog: Catalog) -> None:
+    """Delete the files that were replaced a while ago. One that is held open, on Windows, waits for next time."""
+    before = (datetime.now(UTC) - RETIRED_FILES_LAST).isoformat(timespec="milliseconds")
+    for (file,) in catalog.rows("select file from files where retired_at < ?", before):
+        with contextlib.suppress(OSError):
+            catalog.file(file).unlink()
 
 
 def backup(catalog: Catalog, target: Path) -> None:

@@ -7,7 +7,6 @@ import shutil
 import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -19,13 +18,11 @@ from itemlens.errors import WorkspaceError
 from itemlens.schema import Batch
 from itemlens.store.catalog import Catalog, now
 from itemlens.store.read.engine import Engine
+from itemlens.store.upkeep import sweep
 from itemlens.store.write.draft import Draft
 from itemlens.store.write.finish import finish
 from itemlens.store.write.intake import Intake
 from itemlens.store.write.parts import Part, Provenance
-
-# A reader may be in the middle of a query on a file that has just been replaced.
-RETIRED_FILES_LAST = timedelta(minutes=10)
 
 
 @contextlib.contextmanager
@@ -138,7 +135,7 @@ class Session:
                 _switch(connection, draft, texts)
             for change in self.at_switch:
                 change(connection)
-        self._sweep()
+        sweep(self.catalog)
 
     def discard(self) -> None:
         for draft in self._drafts.values():
@@ -163,12 +160,6 @@ class Session:
                 database.publish(self.catalog.file(file))
         _flush_folder(self.catalog.file(0).parent)
         return texts
-
-    def _sweep(self) -> None:
-        before = (datetime.now(UTC) - RETIRED_FILES_LAST).isoformat(timespec="milliseconds")
-        for (file,) in self.catalog.rows("select file from files where retired_at < ?", before):
-            with contextlib.suppress(OSError):
-                self.catalog.file(file).unlink()
 
 
 def retire(connection: sqlite3.Connection, benchmark: int, but: list[int] | None = None) -> None:
