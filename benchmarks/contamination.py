@@ -11,7 +11,7 @@ import polars as pl
 from scipy.special import expit
 
 import itemlens
-from itemlens.stats.excess import excess
+from itemlens.stats.excess import Side, excess
 from itemlens.stats.multiple import holm
 
 
@@ -51,14 +51,34 @@ def main() -> None:
 
 
 def _flags() -> None:
-    rng = np.random.default_rng(0)
-    for leak in (0, 0.5):
-        flagged = 0
-        for models in (3, 4, 6, 10, 20) * 100:
-            ability = rng.normal(0, 1, (models, 1))
-            first = rng.random((models, 600)) < expit(ability - rng.normal(0, 1.3, 600))
-            first[0] |= rng.random(600) < leak
-            second = rng.random((models, 300)) < expit(rng.normal(ability, 0.2) - rng.normal(0.7, 1.3, 300))
-            flags = holm(excess(first * 1.0, second * 1.0, np.arange(600), np.arange(300)).p_value) < 0.05
-            flagged += int(flags[0] if leak else flags.any())
-        print(f"{leak:.0%} of items leaked to one model: {flagged} of 500 panels flagged")
+    """Each case changes the suspect items, or the models, from those of the first."""
+    plain = {"harder": -0.7, "slope": 1, "guess": 0, "spread": 1, "taste": 0.2, "strength": 0, "leak": 0}
+    for name, case in {
+        "easier items": {},
+        "much easier, and guessable": {"harder": -1.5, "guess": 0.25, "spread": 2},
+        "much harder, and guessable": {"harder": 1.5, "guess": 0.25, "spread": 2},
+        "half as discriminating": {"slope": 0.5, "spread": 1.5},
+        "mostly of another subset": {"strength": 0.6},
+        "they suit some models by 0.4 logits": {"taste": 0.4},
+        "one model saw half of them": {"leak": 0.5},
+    }.items():
+        rng = np.random.default_rng(0)
+        flags = [_panel(rng, models, **plain | case) for models in (3, 4, 6, 10, 20) * 100]
+        print(
+            f"{name}: {sum(each[0] if 'leak' in case else each.any() for each in flags)} of 500 panels flagged"
+        )
+
+
+def _panel(rng: np.random.Generator, models: int, **case: float) -> np.ndarray:
+    ability = rng.normal(0, case["spread"], (models, 1))
+    strengths = rng.normal(0, case["strength"], (models, 2))
+
+    def side(ids: np.ndarray, share: float, shift: np.ndarray | float, slope: float) -> Side:
+        subsets = (rng.random(len(ids)) < (share if case["strength"] else 0)).astype(np.int64)
+        lead = ability + strengths[:, subsets] - shift - rng.normal(0, 1.3, len(ids))
+        scores = rng.random(lead.shape) < case["guess"] + (1 - case["guess"]) * expit(slope * lead)
+        return Side(scores * 1.0, ids, subsets, ids)
+
+    suspect = side(np.arange(600), 0.8, rng.normal(case["harder"], case["taste"], (models, 1)), case["slope"])
+    suspect.scores[0, rng.random(600) < case["leak"]] = 1
+    return holm(excess(suspect, side(np.arange(600, 900), 0.2, 0, 1)).p_value) < 0.05

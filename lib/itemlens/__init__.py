@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from itemlens.filters import Filter as Filter
     from itemlens.finding import Finding as Finding
     from itemlens.health.card import Card as Card
-    from itemlens.health.checks import Health as Health
+    from itemlens.health.conclusion import Health as Health
     from itemlens.import_summary import ImportSummary as ImportSummary
     from itemlens.opening import current as current
     from itemlens.opening import open as open
@@ -53,7 +53,7 @@ _HOMES = {
     "filters": ("Filter",),
     "import_summary": ("ImportSummary",),
     "health.card": ("Card",),
-    "health.checks": ("Health",),
+    "health.conclusion": ("Health",),
     "derived.item": ("Item",),
     "derived.auditing.review_files": ("VerdictImport",),
     "patterns.kinds": ("Kind",),

@@ -10,6 +10,11 @@ def simulated(rng, abilities, difficulties, slopes=1):
     return (rng.random(chance.shape) < chance).astype(float)
 
 
+def panel(abilities, items=400, seed=0):
+    rng = np.random.default_rng(seed)
+    return simulated(rng, abilities, rng.normal(0, 1, items))
+
+
 def table(scores, benchmark="quiz", **item_columns):
     """Models m0, m1 and so on, on items q0, q1 and so on."""
     models, items = np.shape(scores)

@@ -31,11 +31,13 @@ def quiz(ws):
     return ws["quiz"]
 
 
-@pytest.mark.parametrize("name", ["c.txt", "wide.txt", "c.jsonl", "c.jsonl.gz", "c.parquet"])
+@pytest.mark.parametrize("name", ["c.txt", "wide.txt", "c.jsonl", "c.jsonl.gz", "c.parquet", "c.json"])
 def test_a_leak_is_found_in_any_format_despite_case_and_punctuation(quiz, tmp_path, name):
     path, lines = tmp_path / name, "".join(json.dumps({"text": text}) + "\n" for text in TEXTS).encode()
     if name.endswith("txt"):
         path.write_text("\n".join(TEXTS), encoding="utf-16" if "wide" in name else "utf-8")
+    elif name.endswith("json"):
+        path.write_text(json.dumps([{"text": text} for text in TEXTS], indent=1))
     elif name.endswith("parquet"):
         pl.DataFrame({"text": TEXTS}).write_parquet(path)
     else:
@@ -86,10 +88,18 @@ def test_the_index_finds_what_sets_of_word_tuples_find():
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("c.bin", b"\0\1"), ("c.jsonl", b"{}\n{"), ("c.parquet", b"PAR1..")]
+    ("name", "content"),
+    [
+        ("c.bin", b"\0\1"),
+        ("c.jsonl", b"{}\n{"),
+        ("c.parquet", b"PAR1.."),
+        ("c.json", b'[{"a": "b"}, {'),
+        ("c.txt", b""),
+        ("c.jsonl", b'{"tokens": [1, 2]}'),
+    ],
 )
 def test_an_unreadable_corpus_is_refused_and_counts_as_no_check(quiz, tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(itemlens.ReadError, match=name):
         quiz.scan_corpus(tmp_path / name)
-    assert set(quiz.overlap()["status"]) == {"not checked"}
+    assert set(quiz.corpus_overlap()["status"]) == {"not checked"}

@@ -1,16 +1,10 @@
-import json
-
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import itemlens
-from tests.health.panels import simulated, table
-
-
-def panel(abilities, items=400, seed=0):
-    rng = np.random.default_rng(seed)
-    return simulated(rng, abilities, rng.normal(0, 1, items))
+from tests.health.panels import panel, table
 
 
 @pytest.mark.parametrize(
@@ -65,21 +59,6 @@ def test_near_duplicates_need_the_same_numbers_and_key(ws):
     assert ws["quiz"].near_duplicates().select("item_id", "duplicate_of").rows() == [("q1", "q0")]
 
 
-def test_min_k_finds_the_model_to_which_the_prompts_are_familiar(ws):
-    rng = np.random.default_rng(0)
-    for name in ("quiz", "twin"):
-        rows = table(panel([0] * 5, 60), name)
-        scales = [1 if (model, name) == ("m2", "quiz") else 3 for model in rows["model"]]
-        logged = [json.dumps([None, *-rng.exponential(scale, 10)]) for scale in scales]
-        ws.add(rows.with_columns(prompt_logprobs=pl.Series(logged)))
-        if name == "quiz":
-            expected = np.mean(sorted(json.loads(logged[0])[1:])[:2])
-    assert ws["quiz"].min_k().filter(run="m0", item_id="q0")["min_k"].item() == pytest.approx(expected)
-    assert ws["quiz"].contamination(twin="twin").filter("flagged").select("test", "run").rows() == [
-        ("min-k", "m2")
-    ]
-
-
 def test_a_card_keeps_its_edits_and_its_twin_through_a_new_name(ws):
     ws.add(table(panel([0, 1, 2])), table(panel([0, 1, 2], seed=1), "twin"))
     ws["quiz"].edit_card(measures="Sums <b>", twin="twin", retired="Too easy")
@@ -97,38 +76,64 @@ def test_a_card_keeps_its_edits_and_its_twin_through_a_new_name(ws):
             ws["quiz"].edit_card(**wrong)
 
 
-def test_the_track_record_pairs_results_with_the_scores_behind_the_decision(ws):
-    ws.add(table([np.arange(50) < 10 + 5 * m for m in range(6)]))
-    ws.record_decision("m5", date="2025-01-01")
-    ws.remove("quiz")
-    field = pl.DataFrame({"model": [f"m{m}" for m in range(6)], "result": [9, 8, 7, 6, 3, 5]})
-    ws.add_field_results(field.head(4), higher_is_better=False)
-    assert ws.track_record().select("conclusion", "spearman").row(0) == ("too few", None)
-    ws.add_field_results(field, higher_is_better=False)
-    row = ws.track_record().row(0, named=True)
-    assert (row["n"], row["regret"], row["winner"]) == (6, 2, "m5")
-    assert (row["spearman"], row["agreement"]) == pytest.approx((1 - 12 / 210, 14 / 15))
+def checks_of(benchmark):
+    return {row["check"]: row for row in benchmark.health_checks().to_dicts()}
 
 
-def test_pooled_records_are_compared_within_teams_and_merge_once(ws, tmp_path):
-    other, file = itemlens.open(tmp_path / "other"), tmp_path / "record.json"
-    ws.add_field_results(pl.DataFrame({"model": list("abc"), "result": [70, 80, 90], "quiz": [1, 2, 3]}))
-    other.add_field_results(pl.DataFrame({"model": list("def"), "result": [1, 2, 3], "quiz": [4, 5, 6]}))
-    other.export_track_record(file, team="north")
-    for workspace in (ws, ws, other):
-        workspace.add_field_results(file)
-    assert (ws.records().height, other.records().height) == (6, 3)
-    assert ws.track_record().select("n", "pairs", "agreement", "spearman").row(0) == (
-        6,
-        6,
-        1,
-        pytest.approx(1),
+def test_reruns_that_agree_do_not_shrink_the_noise(ws):
+    scores = panel([-1, 0, 1])
+    ws.add(table(scores))
+    for item in (0, 1):
+        scores[2, item] = 1 - scores[2, item]
+        ws.add(table(scores).filter(model="m2"), run=f"again {item}")
+    means = ws["quiz"].scores().group_by("model").agg(pl.col("score").max())["score"].to_numpy()
+    expected = np.ptp(means) / np.sqrt((means * (1 - means)).mean() / 400)
+    assert ws["quiz"].health().signal_to_noise == pytest.approx(expected)
+
+
+def test_flawed_items_that_the_leaders_pass_do_not_retire_a_benchmark(ws, tmp_path):
+    ws.add(table([np.arange(400) < 350 - m for m in range(5)]))
+    (tmp_path / "verdicts.csv").write_text(
+        "item_id,status\n" + "".join(f"q{n},rejected\n" for n in range(40))
+    )
+    ws["quiz"].import_verdicts(tmp_path / "verdicts.csv")
+    health = ws["quiz"].health()
+    assert (health.headroom, health.conclusion) == (pytest.approx(0.025), "needs cleaning")
+    assert "includes 10.0 points from flawed items" in checks_of(ws["quiz"])["Headroom"]["finding"]
+
+
+def test_a_metric_without_a_range_has_its_pairs_tested_and_no_headroom(ws):
+    errors = np.random.default_rng(0).gamma(2, np.array([[0.1], [0.2], [0.4]]), (3, 200))
+    ws.add(table(errors).rename({"score": "wer"}))
+    health = ws["quiz"].health()
+    assert (health.conclusion, health.headroom, health.pairs_separated) == ("still separates models", None, 1)
+    assert health.top_gap == pytest.approx(errors[2].mean() - errors[0].mean())
+    assert health.top_gap_p_value == pytest.approx(
+        stats.ttest_rel(errors[0], errors[2]).pvalue, rel=1e-3, abs=0
     )
 
 
-@pytest.mark.parametrize("rows", ["a,high,10", "a,140,10", "a,0.5,0", "a,0.5,10\na,0.6,10"])
-def test_a_bad_leaderboard_is_refused_by_its_row(ws, cli, tmp_path, rows):
-    (tmp_path / "board.csv").write_text(f"model,score,n\n{rows}\n")
-    refused = cli("leaderboard", "add", tmp_path / "board.csv")
-    assert (refused.code, ws.leaderboards().height) == (2, 0)
-    assert "board.csv, row" in refused.err
+def test_a_graded_item_is_dead_only_if_its_scores_are_equal(ws):
+    ws.add(table([[0.6, 0.7, 0.25], [0.8, 0.7, 0.25], [1, 0.7, 0]]))
+    assert ws["quiz"].health().dead_items == 1
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [(np.ones((1, 300)), "0.0 points of headroom"), (np.zeros((5, 300)), "the best scores only 0.0%")],
+)
+def test_the_sentence_says_when_a_benchmark_is_too_easy_or_too_hard(ws, scores, words):
+    ws.add(table(scores))
+    assert words in ws["quiz"].health().sentence
+
+
+def test_a_subset_is_not_judged_in_the_benchmarks_name(ws):
+    ws.add(table(np.hstack([panel([9] * 5), panel([0] * 5)]), subset=["easy"] * 400 + ["hard"] * 400))
+    assert ws["quiz"].where(subset="easy").health().sentence.startswith("Retire this part of quiz")
+
+
+def test_the_card_passes_no_property_on_half_of_its_checks(ws):
+    ws.add(table(panel([-2, -1, 0, 1])))
+    points = dict(ws["quiz"].card().points.select("point", "status").rows())
+    assert (points["Reproducibility"], points["Usefulness"]) == ("fine", "partly checked")
+    assert points["Contamination resistance"] == points["Diversity"] == "not checked"

@@ -17,17 +17,20 @@ def test_each_command_answers_in_words(ws, cli, tmp_path):
         (tmp_path / name).write_text(text)
     for command, words in (
         (["health"], "still separates models"),
-        (["irt", "items"], "discrimination"),
+        (["irt", "items", "--method", "2pl"], "2pl"),
         (["short-form", tmp_path / "short.csv", "--size", 10], "pairs in order"),
         (["contamination"], "Not checked"),
         (["contamination", "--cap", 0.5], "not proof"),
         (["scan", tmp_path / "corpus.txt"], "1 of 60 items"),
+        (["scan", "--forget", "corpus.txt"], "forgotten"),
         (["card", "--set", "measures=Lists"], "Lists"),
         (["leaderboard", "add", tmp_path / "board.csv"], "board"),
         (["leaderboard", "gap", "a", "b"], "10.0 points"),
+        (["leaderboard", "remove"], "board"),
         (["record", "decision", "m7"], "recorded"),
         (["record", "add", tmp_path / "field.csv"], "8 records"),
         (["record", "show"], "predicts"),
+        (["record", "list"], "field result"),
         (["holdout", "seal", "--budget", 2], "habit"),
         (["holdout", "look", "m7"], "1 look left"),
         (["health", "--all"], "sealed"),
@@ -37,3 +40,5 @@ def test_each_command_answers_in_words(ws, cli, tmp_path):
         result = cli(*command)
         assert words in result.out, (command, result.err)
     assert pl.read_csv(tmp_path / "short.csv").height == 10
+    cli("record", "remove", ws.records()["id"][0])
+    assert (ws.records().height, ws.leaderboards().height) == (8, 0)

@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+from itemlens.health.saturation import saturation_index
 from itemlens.workspace import Workspace
 from tests.public.conftest import got  # noqa: F401
 
@@ -18,7 +19,13 @@ def test_all_sixty_published_saturation_indices_are_reproduced(ws, test_data):
     in_order = table.filter(pl.col("s4") >= pl.col("s5"))
     assert in_order.height == 59
     assert (in_order["saturation_index"] - in_order["published_index"]).abs().max() < 1e-8
-    assert (table["saturation_index"] - table["published_index"]).abs().max() < 1e-4
+    odd = table.filter(pl.col("s4") < pl.col("s5")).row(0, named=True)
+    as_listed, as_sorted = (
+        saturation_index(odd["s1"] / 100, odd[s] / 100, odd["n_test"]) for s in ("s5", "s4")
+    )
+    assert (odd["published_index"], odd["saturation_index"]) == pytest.approx(
+        (as_listed, as_sorted), rel=1e-6
+    )
     assert (table["saturation_band"].str.replace(" ", "_") == table["published_category"]).all()
     assert [(table["saturation_index"] >= edge).sum() for edge in (0.7, 0.9)] == [29, 14]
 

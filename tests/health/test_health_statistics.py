@@ -6,8 +6,6 @@ from itemlens.health.leaderboards import published_gap
 from itemlens.health.saturation import saturation_index
 from itemlens.stats import irt
 from itemlens.stats.concordance import concordance
-from itemlens.stats.excess import excess
-from itemlens.stats.multiple import holm
 from tests.health.panels import simulated, table
 
 
@@ -37,26 +35,6 @@ def test_rasch_does_not_stretch_the_gaps_of_a_small_panel():
     rng = np.random.default_rng(2)
     found = irt.rasch(simulated(rng, [-1, 0, 1], rng.normal(0, 1.5, 8000)))
     assert found.ability[2] - found.ability[0] == pytest.approx(2, abs=0.15)
-
-
-def twins(rng, models, leak=0.0):
-    """The twin is harder, and suits some honest models better than others."""
-    ability = rng.normal(0, 1, models)
-    first = simulated(rng, ability, rng.normal(0, 1.3, 600))
-    first[0, rng.random(600) < leak] = 1
-    second = simulated(rng, ability + rng.normal(0, 0.2, models), rng.normal(0.7, 1.3, 300))
-    return holm(excess(first, second, np.arange(600), np.arange(300)).p_value) < 0.05
-
-
-def test_at_most_five_percent_of_clean_panels_get_a_flag():
-    rng = np.random.default_rng(3)
-    flagged = sum(twins(rng, models).any() for models in (3, 4, 6, 10, 20) * 100)
-    assert flagged <= stats.binom.ppf(0.975, 500, 0.05)
-
-
-def test_a_model_that_saw_half_of_the_items_is_mostly_flagged():
-    rng = np.random.default_rng(4)
-    assert sum(twins(rng, 8, leak=0.5)[0] for _ in range(60)) > 40
 
 
 def test_rank_agreement_equals_scipys():
@@ -96,10 +74,3 @@ def test_split_half_reliability_is_near_cronbachs_alpha(ws):
     ws.add(table(scores))
     alpha = 60 / 59 * (1 - scores.var(axis=0).sum() / scores.sum(axis=1).var())
     assert ws["quiz"].health().reliability == pytest.approx(alpha, abs=0.03)
-
-
-def test_the_cap_test_is_the_exact_binomial(ws):
-    ws.add(table([np.arange(1319) < passed for passed in (624, 760)]))
-    found = ws["quiz"].contamination(cap=0.5).sort("run")
-    assert found["p_value"][0] == pytest.approx(0.976, abs=1e-3)
-    assert found["flagged"].to_list() == [False, True]

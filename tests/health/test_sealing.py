@@ -1,6 +1,7 @@
 import inspect
 
 import numpy as np
+import polars as pl
 import pytest
 
 import itemlens
@@ -45,7 +46,7 @@ def test_no_call_gives_away_items_or_scores(ws, holdout, tmp_path):
         "patterns",
         "suspects",
         "health",
-        "overlap",
+        "corpus_overlap",
     } <= refused
     for call in (
         lambda: holdout.item("q1"),
@@ -64,6 +65,19 @@ def test_no_call_gives_away_items_or_scores(ws, holdout, tmp_path):
     assert not ws.findings()
     holdout.unseal("The study is over.")
     assert (holdout.items().height, len(ws.findings())) == (40, 1)
+
+
+def test_records_from_before_the_seal_do_not_give_its_scores_away(ws, cli, tmp_path):
+    ws.add(table(SCORES), table(SCORES, "dev"))
+    ws.record_decision("m2")
+    ws.add_field_results(pl.DataFrame({"model": ["m0", "m1"], "result": [1, 2]}))
+    ws["quiz"].seal()
+    ws.export_track_record(tmp_path / "record.json")
+    assert ws.track_record()["benchmark"].to_list() == ["dev"]
+    assert "quiz" not in (tmp_path / "record.json").read_text()
+    assert "sealed holdout" in cli("report", tmp_path / "report.html", "-b", "quiz").err
+    ws["quiz"].unseal("Done")
+    assert ws.track_record().height == 2
 
 
 def test_every_page_keeps_the_seal_and_none_breaks(ws, holdout):

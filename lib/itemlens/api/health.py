@@ -21,9 +21,10 @@ from itemlens.derived.validity.health_record import card_evidence
 from itemlens.errors import QueryError
 from itemlens.health import card
 from itemlens.health.card import Card
-from itemlens.health.checks import Health
+from itemlens.health.conclusion import Health
 from itemlens.store import records
 from itemlens.store.read.scope import Scope
+from itemlens.store.read.snapshot import Snapshot
 
 
 class HealthMethods(Selection):
@@ -78,18 +79,17 @@ class HealthMethods(Selection):
 
         `twin` names a benchmark of fresh or rephrased items. What is not given comes from the card.
         """
-        scope = self._scope()
         saved = self._card_fields()
-        if cutoff:
-            health_contamination.require_dates(scope)
-        when, cap = (
-            cutoff or saved.get("cutoff"),
-            card.checked("cap", saved.get("cap") if cap is None else cap),
+        when, name = cutoff or saved.get("cutoff"), twin or saved.get("twin")
+        cap = card.checked("cap", saved.get("cap") if cap is None else cap)
+        other = None
+        if name and (twin or self._can_compare(self._store.snapshot(self._store.catalog.entry(name)))):
+            other = self._other(name)
+        table = health_contamination.contamination(
+            self._scope(), other, card.day(when) if when else None, cap
         )
-        other = self._other(name) if (name := twin or saved.get("twin")) else None
-        if other and other.snapshot.is_sealed and not twin:
-            other = None
-        return health_contamination.contamination(scope, other, card.day(when) if when else None, cap)
+        health_contamination.require_made(table, twin, cutoff)
+        return table
 
     def min_k(self) -> pl.DataFrame:
         """Min-K% of each run and item, most familiar first, from responses' `prompt_logprobs`."""
@@ -103,18 +103,18 @@ class HealthMethods(Selection):
         short: bool = False,
         progress: Callable[[int, int, str], None] | None = None,
     ) -> pl.DataFrame:
-        """Look for runs of `n` words from the questions in text, JSON Lines or Parquet, and return `overlap()`.
+        """Look for runs of `n` words from the questions in text, JSON Lines or Parquet, and return `corpus_overlap()`.
 
         The result is kept beside those of other corpora. `field` reads one field of each record instead of all.
         `short` also looks for shorter questions, whole; that is slower, and a common phrase matches by chance.
         """
         health_corpus.scan(self._scope(), paths, field, n, short, progress)
-        return self.overlap()
+        return self.corpus_overlap()
 
     def forget_corpus(self, name: str) -> None:
         health_corpus.forget(self._scope(), name)
 
-    def overlap(self) -> pl.DataFrame:
+    def corpus_overlap(self) -> pl.DataFrame:
         """Each item as `found` in a scanned corpus, with the matching span, `not found`, or `not checked`."""
         return health_corpus.overlap(self._scope())
 
@@ -178,13 +178,19 @@ class HealthMethods(Selection):
         return health_holdout.looks(self._scope())
 
     def _other(self, name: str) -> Scope:
-        """Another benchmark under this metric, if it has it, and in the same subsets."""
+        """Another benchmark in the same subsets, under this metric or, in place of the primary one, its own."""
         entry = self._store.catalog.entry(name)
         if entry.benchmark == self._number:
             raise QueryError(f"{name} cannot be set against itself. Name another benchmark.")
         snapshot = self._store.snapshot(entry)
+        if not snapshot.is_sealed and not self._can_compare(snapshot):
+            raise QueryError(f"{name} has no metric {self.metric}. Choose one that both benchmarks have.")
         metric = self.metric if self.metric in snapshot.metrics["name"] else None
         return replace(self._scope(), snapshot=snapshot, metric=metric, filter=self.filter.only("subset"))
+
+    def _can_compare(self, other: Snapshot) -> bool:
+        alike = {*other.metrics["name"], *self._snapshot().metrics.filter("is_primary")["name"]}
+        return not other.is_sealed and self.metric in alike
 
     def _card_fields(self) -> dict[str, Any]:
         """The twin is kept by its number, which outlasts a new name."""

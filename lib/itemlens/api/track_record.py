@@ -12,8 +12,9 @@ from itemlens.api.health import HealthMethods
 from itemlens.derived.validity import health_record
 from itemlens.derived.validity.health import card_fields
 from itemlens.errors import NotFoundError, QueryError, ReadError
-from itemlens.health import checks, leaderboards
+from itemlens.health import conclusion, leaderboards
 from itemlens.health.card import day
+from itemlens.health.facts import Facts
 from itemlens.schema import Keys
 from itemlens.store import records
 from itemlens.store.read.snapshot import Store
@@ -54,7 +55,7 @@ class TrackRecordMethods:
                 }
             )
         for name, board in records.shared(self._store.catalog, "leaderboard").items():
-            found = checks.health(name, leaderboards.measures(board["entries"]), checks.Facts())
+            found = conclusion.health(name, leaderboards.measures(board["entries"]), Facts())
             rows.append({**vars(found), "source": "leaderboard", "age_months": board["age_months"]})
         return pl.DataFrame(
             [{name: row.get(name) for name in _SIDE_BY_SIDE} for row in rows], schema=_SIDE_BY_SIDE
@@ -79,6 +80,10 @@ class TrackRecordMethods:
         rows = [{"benchmark": name, **entry} for name, board in boards.items() for entry in board["entries"]]
         table = pl.DataFrame(rows, schema=_ENTRY).sort("benchmark", -pl.col("score"), maintain_order=True)
         return health_record.masked(self._store, table)
+
+    def remove_leaderboard(self, benchmark: str) -> None:
+        if not records.remove(self._store.catalog, ("leaderboard",), benchmark):
+            raise NotFoundError.among("leaderboard", benchmark, self.leaderboards()["benchmark"])
 
     def published_gap(self, benchmark: str, baseline: str, candidate: str) -> pl.DataFrame:
         """Whether the gap between two models on a published leaderboard is real."""
@@ -124,7 +129,7 @@ class TrackRecordMethods:
         """Record how models did in use, from a file or frame, or merge an exported track record. Returns how many.
 
         A table has `model` and `result` (or the column named), and perhaps `measure`, `date`, `team`, `family` and
-        `note`. Further columns of numbers, or those named in `scores`, are benchmarks' scores.
+        `note`. Benchmarks' scores are in `benchmark` and `score`, or in further columns of numbers, or those named.
         """
         from itemlens.readers.score_tables import read_field_results
 
@@ -138,7 +143,10 @@ class TrackRecordMethods:
                 )
             except QueryError as error:
                 raise ReadError(f"{row['place']}: {error}") from error
-            if new.setdefault(key, body) != body:
+            # A stacked table gives a model's result again for each benchmark.
+            earlier = new.get(key, body)
+            new[key] = {**earlier, "scores": body["scores"] | earlier["scores"]}
+            if new[key] != {**body, "scores": earlier["scores"] | body["scores"]}:
                 raise ReadError(
                     f"{row['place']}: {body['model']} is listed again with other values. Keep one row, or date them."
                 )
@@ -159,9 +167,9 @@ class TrackRecordMethods:
         )
 
     def remove_record(self, id: str) -> None:
-        """Remove a decision or a field result by its id, or a published leaderboard by its name."""
-        if not records.remove(self._store.catalog, ("decision", "field result", "leaderboard"), id):
-            raise NotFoundError(f"There is no decision, field result or leaderboard {id!r}.")
+        """Remove a decision or a field result, by its id in `records`."""
+        if not records.remove(self._store.catalog, ("decision", "field result"), id):
+            raise NotFoundError(f"There is no decision or field result with the id {id!r}.")
 
     def track_record(self) -> pl.DataFrame:
         """For each measure of field results, the benchmarks ranked by how well their scores predicted it."""

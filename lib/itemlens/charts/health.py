@@ -115,11 +115,19 @@ def saturation_across(health: pl.DataFrame, *, by: Literal["items", "age_months"
                 trace |= {
                     "mode": "markers+text",
                     "text": [style.text(each, 24) for each in own["benchmark"]],
-                    "textposition": "top center",
+                    "textposition": [
+                        "top center" if rank % 2 else "bottom center" for rank in own[by].rank("ordinal")
+                    ],
                 }
             traces.append(trace)
-    x = axis("Items", type="log", dtick=1) if by == "items" else axis("Months since release")
-    y = axis("Saturation index", range=[-0.03, 1.1], tickvals=[0, 0.3, _SATURATED, 1])
+    is_wide = rows[by].sort()[-1] > 300 * rows[by].sort()[0]
+    sizes = [step * 10**power for power in range(1, 8) for step in ((1,) if is_wide else (1, 2, 5))]
+    x = (
+        axis("Items", type="log", tickvals=sizes, tickformat=",")
+        if by == "items"
+        else axis("Months since release")
+    )
+    y = axis("Saturation index", range=[-0.14, 1.12], tickvals=[0, 0.3, _SATURATED, 1])
     return style.figure(
         traces, xaxis=x, yaxis=y, shapes=[rule("y", _SATURATED)], height=300, showlegend=len(traces) > 1
     )

@@ -1,5 +1,6 @@
 """The benchmark card: what its keepers say of it, beside what the data says."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
+from itemlens.wording import listing
 
 PROSE = {
     "measures": "What it measures",
@@ -29,6 +31,7 @@ SETTINGS = {
     "cap": "Cap on a clean score",
     "retired": "Retired because",
 }
+_DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ].*)?)?|(\d\d)(\d\d))?")
 # Bean et al., arXiv 2511.04703. Each point with the fields that answer it, and the checks that bear on it.
 _POINTS = (
     ("Define what is measured", ("measures", "does_not_measure"), ()),
@@ -56,7 +59,7 @@ class Card:
     benchmark: str
     fields: Mapping[str, Any]
     points: pl.DataFrame = field(compare=False)
-    conclusion: str
+    sentence: str
 
     @property
     def status(self) -> str:
@@ -70,7 +73,7 @@ class Card:
         ]
         parts = [
             f"# {_plain(self.benchmark)}",
-            _plain(self.conclusion),
+            _plain(self.sentence),
             "\n".join([f"- Status: {self.status}", *facts]),
         ]
         for position, (name, title) in enumerate(PROSE.items()):
@@ -89,25 +92,30 @@ class Card:
 
 
 def card(
-    name: str, fields: Mapping[str, Any], conclusion: str, evidence: Mapping[str, tuple[str, str]]
+    name: str, fields: Mapping[str, Any], sentence: str, evidence: Mapping[str, tuple[str, str]]
 ) -> Card:
     """`evidence` has the status and the finding of each check that was made."""
     rows = []
     for part, points in (("validity", _POINTS), ("property", _PROPERTIES)):
         for point, asked, checks in points:
             found = [evidence[check] for check in checks if check in evidence]
-            statuses = {status for status, _ in found}
+            statuses = {evidence.get(check, ("not checked",))[0] for check in checks if check != "Sealed"}
             status = next(
-                (each for each in ("problem", "warning", "fine") if each in statuses), "not checked"
+                (each for each in ("problem", "warning", "not checked") if each in statuses), "fine"
             )
+            if status == "not checked" and any(each == "fine" for each, _ in found):
+                status = "partly checked"
+            lacking = [check.lower() for check in checks if check not in evidence and check != "Sealed"]
+            notes = [finding for _, finding in found]
+            notes += [f"Not checked: {listing(lacking)}."] if lacking and not asked else []
             if asked:
                 stated = sum(each in fields for each in asked)
                 status = "stated" if stated == len(asked) else "partly stated" if stated else "not stated"
             elif part == "validity" and found:
                 status = "measured"
-            rows.append((part, point, status, " ".join(finding for _, finding in found) or None))
+            rows.append((part, point, status, " ".join(notes) or None))
     schema = dict.fromkeys(("part", "point", "status", "evidence"), pl.String)
-    return Card(name, fields, pl.DataFrame(rows, schema=schema, orient="row"), conclusion)
+    return Card(name, fields, pl.DataFrame(rows, schema=schema, orient="row"), sentence)
 
 
 def checked(name: str, value: Any) -> Any:
@@ -130,12 +138,12 @@ def checked(name: str, value: Any) -> Any:
 
 
 def day(value: object) -> date:
-    """A year or a month stands for its first day."""
+    """The year comes first. A year or a month stands for its first day, and a time of day is dropped."""
     text = str(value).strip()
-    try:
-        return date.fromisoformat(text[:10] + {4: "-01-01", 7: "-01"}.get(len(text), ""))
-    except ValueError:
-        raise QueryError(f"{text!r} is not a date. Write it as 2024-06-20.") from None
+    if match := _DAY.fullmatch(text):
+        with contextlib.suppress(ValueError):
+            return date(*(int(part or 1) for part in (match[1], match[2] or match[4], match[3] or match[5])))
+    raise QueryError(f"{text!r} is not a date. Write it as 2024-06-20.")
 
 
 def _plain(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
@@ -12,9 +12,9 @@ import polars as pl
 from itemlens.filters import Filter
 from itemlens.health.matrix import Matrix
 from itemlens.stats.arrays import FloatArray
-from itemlens.stats.excess import excess
+from itemlens.stats.excess import Side, excess
 from itemlens.stats.multiple import holm
-from itemlens.wording import count, percent, short_names
+from itemlens.wording import count, listing, percent, short_names
 
 Row = dict[str, Any]
 
@@ -24,18 +24,24 @@ NOT_CHECKED = "Bring three models' results on a twin set, or dates for the items
 SCHEMA = {
     **dict.fromkeys(("test", "against", "run"), pl.String),
     **dict.fromkeys(("n", "n_other"), pl.Int64),
-    **dict.fromkeys(("score", "other", "expected", "excess", "ci_low", "ci_high", "p_value"), pl.Float64),
+    **dict.fromkeys(
+        ("score", "score_other", "expected", "excess", "ci_low", "ci_high", "p_value"), pl.Float64
+    ),
+    "within_subsets": pl.Boolean,
     "filter": pl.String,
 }
+# Only these set an upper bound on what a leak has gained.
+_BOUNDING = ("twin", "cut-off", "corpus")
 _MOST_SUBSETS = 6
 _SCAN = (0.2, 0.35, 0.5, 0.65, 0.8)
 _WORDINGS = {
-    "twin": "scores {score} here and {other} on {against}; the other models' gaps predict {expected} here",
-    "cut-off": "scores {score} on items from before {against} and {other} on later ones; "
+    "twin": "scores {score} here and {score_other} on {against}; the other models' gaps predict {expected} here",
+    "cut-off": "scores {score} on items from before {against} and {score_other} on later ones; "
     "the other models' gaps predict {expected} on the earlier",
-    "corpus": "scores {score} on items found in the corpus and {other} on items not found; "
+    "corpus": "scores {score} on items found in the corpus and {score_other} on items not found; "
     "the other models' gaps predict {expected} on those found",
-    "min-k": "has a Min-K% of {score} here and {other} on {against}; the other models' gaps predict {expected} here",
+    "min-k": "has a Min-K% of {score} here and {score_other} on {against}; "
+    "the other models' gaps predict {expected} here",
     "cap": "scores {score}, where the keys cap a clean model at {expected}",
     "wrong keys": "gives the wrong key on {score} of the items that review corrected, where {expected} is expected",
 }
@@ -62,7 +68,7 @@ def against_controls(
     first, second = (
         side.rows(own) for side, own in zip((first, second), np.array([*pairs.values()]).T, strict=True)
     )
-    found = excess(first.scores, second.scores, first.groups, second.groups, bounded=bounded)
+    found = excess(*_sides(first, second), bounded=bounded)
     return [
         {
             "test": test,
@@ -72,7 +78,8 @@ def against_controls(
             "n": np.isfinite(first.scores[i]).sum(),
             "n_other": np.isfinite(second.scores[i]).sum(),
             "score": found.first[i],
-            "other": found.second[i],
+            "within_subsets": found.is_matched,
+            "score_other": found.second[i],
             "expected": found.expected[i],
             "ci_low": found.first[i] - found.expected_high[i],
             "ci_high": found.first[i] - found.expected_low[i],
@@ -80,6 +87,13 @@ def against_controls(
         }
         for i, run in enumerate(first.runs["run"])
     ]
+
+
+def _sides(first: Matrix, second: Matrix) -> Iterator[Side]:
+    both = pl.concat([side.items.select("subset", "item_id") for side in (first, second)])
+    codes = both.select(pl.all().rank("dense").fill_null(0).cast(pl.Int64)).to_numpy()
+    for side, own in zip((first, second), np.split(codes, [first.items.height]), strict=True):
+        yield Side(side.scores, side.groups, own[:, 0], own[:, 1])
 
 
 def around_cutoff(matrix: Matrix, dates: pl.Series, cutoff: date | None) -> list[Row]:
@@ -196,11 +210,25 @@ def evidence(rows: Iterable[Row]) -> pl.DataFrame:
     return table.with_columns(sentence=pl.Series(sentences, dtype=pl.String))
 
 
+def unseen_gain(table: pl.DataFrame) -> float | None:
+    """The largest gain from a leak that the tests leave open for some run. None if they bound none."""
+    bounds = table.filter(pl.col("test").is_in(_BOUNDING)).group_by("run").agg(pl.col("ci_high").min())
+    return max(*bounds["ci_high"], 0.0) if bounds.height else None
+
+
+def limit(table: pl.DataFrame) -> str:
+    """What the lack of a flag does not show."""
+    if (gain := unseen_gain(table)) is None:
+        return "That does not rule out a leak."
+    return f"A gain of up to {100 * gain:.0f} points from a leak is not ruled out."
+
+
 def summary(table: pl.DataFrame) -> str:
     flagged = table.filter("flagged")
     if flagged.is_empty():
-        tests = ", ".join(table["test"].unique().sort())
-        return f"No run stands out among {count(table['run'].n_unique(), 'run')} (tests: {tests})."
+        tests = table["test"].unique().sort().to_list()
+        made = f"the {listing(tests, 6)} {'test' if len(tests) == 1 else 'tests'}"
+        return f"None of {count(table['run'].n_unique(), 'run')} stands out in {made}. {limit(table)}"
     others = flagged["run"].n_unique() - 1
     more = f" {count(others, 'other run is', 'other runs are')} flagged too." if others else ""
     return f"{flagged['sentence'][0]}{more} That is evidence of contamination, not proof."
@@ -208,5 +236,7 @@ def summary(table: pl.DataFrame) -> str:
 
 def _sentence(row: Mapping[str, Any], name: str) -> str:
     written = "{:.2f}".format if row["test"] == "min-k" else percent
-    figures = {key: written(row[key]) for key in ("score", "other", "expected") if row[key] is not None}
-    return f"{name} {_WORDINGS[row['test']].format(against=row['against'], **figures)}."
+    figures = {key: written(row[key]) for key in ("score", "score_other", "expected") if row[key] is not None}
+    doubt = " The two sides are of different subsets, so a strength in one would look the same."
+    wording = _WORDINGS[row["test"]].format(against=row["against"], **figures)
+    return f"{name} {wording}.{doubt if row['within_subsets'] is False else ''}"

@@ -6,20 +6,18 @@ import numpy as np
 import polars as pl
 
 from itemlens.health.matrix import Matrix
-from itemlens.stats.multiple import holm
+from itemlens.stats.arrays import FloatArray
 from itemlens.stats.paired import all_pairs
 
 FEWEST_FOR_RELIABILITY = 4
 _SPLITS = 100
 
 
-def separated_pairs(models: Matrix) -> tuple[int, int, int]:
-    """The pairs of models; those that differ at the 5% level; and those that still do after Holm's correction."""
+def pair_p_values(models: Matrix) -> FloatArray:
     weighted = models.scores * (models.weights / models.weights.mean()) if models.by_subset else models.scores
     grouped = models.groups if models.items["group"].count() else None
-    pairs = all_pairs(weighted, None if models.by_subset else (0, 1), grouped)
-    p_values = np.nan_to_num(pairs.p_value[np.triu_indices(len(weighted), k=1)], nan=1)
-    return len(p_values), int((p_values < 0.05).sum()), int((holm(p_values) < 0.05).sum())
+    pairs = all_pairs(weighted, models.bounds, grouped)
+    return np.nan_to_num(pairs.p_value[np.triu_indices(len(weighted), k=1)], nan=1)
 
 
 def split_half(models: Matrix) -> tuple[float, float, float] | None:
@@ -51,20 +49,26 @@ def split_half(models: Matrix) -> tuple[float, float, float] | None:
 
 
 def signal_to_noise(matrix: Matrix) -> tuple[float, str] | None:
-    """The models' range over the noise in one score, each relative to its mean (Heineman et al., 2508.13144).
+    """The models' range over the noise in one score (after Heineman et al., arXiv 2508.13144), and its source.
 
-    The paper's noise is the spread of one model's last checkpoints. Where no model has three runs, the standard
-    error over items stands in. The second value says which was used.
+    The paper's noise is the spread of one model's last checkpoints. Three runs of a model stand in for those, but
+    greedy reruns hardly differ, so the noise is never taken to be less than the standard error over items.
     """
     models, whole = matrix.models, matrix.complete
-    if len(models.scores) < 2 or not (mean := models.means.mean()):
+    if len(models.scores) < 2:
         return None
-    score = pl.col("score")
-    several = whole.runs.with_columns(score=whole.means).filter(pl.len().over("model") >= 3, score > 0)
-    if several.height:
-        noise = several.group_by("model").agg(score.std(ddof=0) / score.mean()).select(score.mean()).item()
-        source = "runs of one model"
-    else:
-        noise = np.sqrt(np.nanvar(models.scores, axis=1).mean() * (models.weights**2).sum()) / mean
-        source = "sampling of items"
-    return (float(np.ptp(models.means) / mean / noise), source) if noise > 1e-12 else None
+    several = whole.runs.with_columns(score=whole.means).filter(pl.len().over("model") >= 3)
+    spreads = several.group_by("model").agg(pl.col("score").std(ddof=0))["score"].to_numpy()
+    noise, source = max(
+        (
+            float(np.sqrt(np.nanvar(models.scores, axis=1).mean() * (models.weights**2).sum())),
+            "sampling of items",
+        ),
+        (float(spreads.mean()) if len(spreads) else 0.0, "runs of one model"),
+    )
+    return (float(np.ptp(models.means) / noise), source) if noise > 1e-12 else None
+
+
+def undivided(models: Matrix) -> int:
+    """The items on which every model has the same score."""
+    return int((np.nanmax(models.scores, axis=0) - np.nanmin(models.scores, axis=0) < 1e-12).sum())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from itemlens.health import saturation
-from itemlens.health.measures import Measures
+from itemlens.health.measures import Measures, with_gap, with_pairs, with_top
 from itemlens.stats.intervals import wilson
 from itemlens.wording import percent
 
@@ -51,30 +51,17 @@ def published_gap(baseline: Entry, candidate: Entry) -> dict[str, Any]:
 
 
 def measures(entries: list[Entry]) -> Measures:
+    from scipy.special import erfc
+
     ranked = sorted(entries, key=lambda each: -each["score"])
-    found = Measures()
-    if (m := len(ranked)) > 1:
-        from scipy.special import erfc
-
-        from itemlens.stats.multiple import holm
-
-        gap = published_gap(ranked[: saturation.TOP][-1], ranked[0])
-        scores, sizes = (
-            np.array([each[name] for each in ranked], dtype=np.float64) for name in ("score", "n")
-        )
-        i, j = np.triu_indices(m, k=1)
+    leaders = ranked[: saturation.TOP]
+    scores, sizes = (np.array([each[name] for each in ranked], dtype=np.float64) for name in ("score", "n"))
+    found = Measures(items=min(each["n"] for each in leaders), models=len(ranked))
+    if len(ranked) > 1:
+        gap = published_gap(leaders[-1], leaders[0])
+        found = with_gap(found, gap["delta"], gap["ci_low"], gap["ci_high"], gap["p_value"])
+        i, j = np.triu_indices(len(ranked), k=1)
         pooled = (scores[i] * sizes[i] + scores[j] * sizes[j]) / (sizes[i] + sizes[j])
         variance = np.maximum(pooled * (1 - pooled) * (1 / sizes[i] + 1 / sizes[j]), 1e-30)
-        p_values = erfc((scores[i] - scores[j]) / np.sqrt(2 * variance))
-        found = Measures(
-            top_gap=gap["delta"],
-            top_gap_low=gap["ci_low"],
-            top_gap_high=gap["ci_high"],
-            top_gap_p_value=gap["p_value"],
-            pairs=len(i),
-            pairs_separated=float((p_values < 0.05).mean()),
-            pairs_surely_separated=int((holm(p_values) < 0.05).sum()),
-        )
-    return found.with_top(
-        [each["score"] for each in ranked], min(each["n"] for each in ranked[: saturation.TOP])
-    )
+        found = with_pairs(found, erfc((scores[i] - scores[j]) / np.sqrt(2 * variance)))
+    return with_top(found, scores.tolist())

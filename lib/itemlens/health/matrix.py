@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from itemlens.stats.arrays import FloatArray, IntArray
+from itemlens.stats.paired import Bounds
 
 _COMPLETE = 0.9
 
@@ -23,6 +24,13 @@ class Matrix:
     """`item`, `item_id`, `subset` and `group`."""
     by_subset: bool = False
     """The headline score gives each subset the same weight."""
+    is_scaled: bool = True
+    """Otherwise scores are in the metric's own units, with the sign turned where lower is better."""
+
+    @property
+    def bounds(self) -> Bounds:
+        """Of an item's weighted score."""
+        return (0, 1) if self.is_scaled and not self.by_subset else None
 
     @cached_property
     def groups(self) -> IntArray:
@@ -71,10 +79,14 @@ class Matrix:
         )
 
 
+def is_mean(metric: Mapping[str, Any]) -> bool:
+    return metric["aggregate"] in ("mean", "subset_mean")
+
+
 def has_scale(metric: Mapping[str, Any]) -> bool:
     """It is a mean of item scores between known ends."""
     is_bounded = metric["low"] is not None and metric["high"] is not None and metric["high"] > metric["low"]
-    return bool(is_bounded and metric["aggregate"] in ("mean", "subset_mean"))
+    return bool(is_bounded and is_mean(metric))
 
 
 def scaled(value: Any, metric: Mapping[str, Any]) -> Any:

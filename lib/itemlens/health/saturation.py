@@ -62,8 +62,7 @@ def leading_gap(models: Matrix) -> Difference | None:
     first, last = models.scores[0], models.scores[:TOP][-1]
     shared = np.isfinite(first + last)
     weights = models.weights[shared] / models.weights[shared].mean() if models.by_subset else 1
-    bounds = None if models.by_subset else (0, 1)
-    return difference(last[shared] * weights, first[shared] * weights, bounds, models.groups[shared])
+    return difference(last[shared] * weights, first[shared] * weights, models.bounds, models.groups[shared])
 
 
 def index_of(scores: Sequence[float], n: float) -> float | None:

@@ -65,5 +65,6 @@ def _row(measure: str, benchmark: str, points: pl.DataFrame) -> dict[str, Any]:
     sentence = (
         f"{benchmark} has a rank correlation of {found.spearman:z.2f} ({found.ci_low:z.2f} to {found.ci_high:z.2f}) "
         f"with {measure} over {count(row['n'], 'model')}, and orders {percent(row['agreement'], 0)} of pairs rightly."
+        + ("" if is_clear else " That may be chance.")
     )
     return row | vars(found) | {"conclusion": conclusion, "sentence": sentence}

@@ -1,7 +1,8 @@
-"""Streams a training corpus as pieces of text: plain text, JSON Lines or Parquet, compressed or not."""
+"""Streams a training corpus as pieces of text: plain text, JSON, JSON Lines or Parquet, compressed or not."""
 
 import codecs
 import io
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any, BinaryIO
 import orjson
 
 from itemlens.errors import ReadError
+from itemlens.readers.records import Cursor, head_text
 from itemlens.readers.source import Source
 
 PIECE_BYTES = 1 << 19
@@ -60,10 +62,14 @@ def pieces(path: Path, field: str | None = None) -> Iterator[Piece]:
         is_wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         if b"\0" in head and not is_wide:
             raise ReadError(f"{path} is not text, JSON Lines or Parquet. Convert it, or leave it out.")
+        suffixes = {suffix.lower() for suffix in path.suffixes}
+        if ".json" in suffixes and head_text(Source(path)).startswith(("[", "{\n", "{\r\n")):
+            yield from _joined(_fields(_elements(path), field), path.name)
+            return
         with Source(path).open() as stream:
-            if set(_LINES) & {suffix.lower() for suffix in path.suffixes}:
+            if suffixes.intersection(_LINES):
                 lines = (line.encode() for line in io.TextIOWrapper(stream, "utf-16")) if is_wide else stream
-                yield from _joined(_records(lines, path, field), path.name)
+                yield from _joined(_fields(_lines(lines, path), field), path.name)
             else:
                 yield from _cut(_blocks(stream, is_wide), path.name, "line", 1)
     except (OSError, EOFError, UnicodeError) as error:
@@ -102,14 +108,27 @@ def _joined(documents: Iterable[str], source: str) -> Iterator[Piece]:
     yield Piece(_SEPARATOR.join(batch), source, "record", start)
 
 
-def _records(lines: Iterable[bytes], path: Path, field: str | None) -> Iterator[str]:
+def _lines(lines: Iterable[bytes], path: Path) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        record = _parsed(line, f"{path}, line {number:,}")
+        if line.strip():
+            place = f"{path}, line {number:,}"
+            yield place, _parsed(line, place)
+
+
+def _elements(path: Path) -> Iterator[tuple[str, Any]]:
+    """Of one array, as fine-tuning sets are often kept, or indented objects one after another."""
+    numbers = itertools.count(1)
+    with Cursor(Source(path)) as cursor:
+        while opening := cursor.peek():
+            for record in cursor.elements() if opening == "[" else [cursor.value()]:
+                yield f"{path}, record {next(numbers):,}", record
+
+
+def _fields(records: Iterable[tuple[str, Any]], field: str | None) -> Iterator[str]:
+    for place, record in records:
         if field is not None and not (isinstance(record, dict) and field in record):
             found = f" (found: {', '.join(record)})" if isinstance(record, dict) else ""
-            raise ReadError(f"{path}, line {number:,} has no field {field!r}{found}. Name another, or none.")
+            raise ReadError(f"{place} has no field {field!r}{found}. Name another, or none.")
         yield _text(record if field is None else record[field])
 
 

@@ -5,10 +5,10 @@ import csv
 import math
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -17,6 +17,7 @@ from itemlens.readers.source import Options, Source
 from itemlens.readers.table import cells
 from itemlens.readers.table.opening import open_sheets
 from itemlens.readers.table.sheet import cell
+from itemlens.readers.table.totals import TOTAL
 
 _SYNONYMS = {
     "model": ("model", "model_name", "model_id", "system", "name"),
@@ -31,6 +32,12 @@ _SYNONYMS = {
     "family": ("family", "model_family"),
     "note": ("note", "notes"),
 }
+# Numbers that stand beside field results without being any benchmark's scores.
+_NO_BENCHMARK = re.compile(
+    r"(n|n_.+|id|index|unnamed.*|rank|size|year|count|users|votes|params|parameters|(cost|price|latency)(_.+)?)?"
+)
+_TOP_RATING = 10
+_FRAME = "The table"
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,22 @@ class Table:
     decimal_comma: bool
 
     def column(self, role: str) -> str | None:
-        plain = {_plain(name): name for name in reversed(self.frame.columns)}
-        return next((plain[spelling] for spelling in _SYNONYMS[role] if spelling in plain), None)
+        return next(filter(None, map(self.named, _SYNONYMS[role])), None)
+
+    def named(self, wanted: str) -> str | None:
+        return next((name for name in self.frame.columns if _plain(name) == _plain(wanted)), None)
+
+    def without_totals(self) -> "Table":
+        """A row of totals or averages is left blank, so that the others keep their numbers."""
+        is_total = [bool(TOTAL.fullmatch(name or "")) for name in self.texts(self.column("model"))]
+        return replace(self, frame=self.frame.select(pl.when(~pl.Series(is_total)).then(pl.all())))
+
+    def benchmarks(self) -> list[str | None]:
+        """Each in the case that it first has."""
+        first: dict[str, str] = {}
+        return [
+            name and first.setdefault(name.casefold(), name) for name in self.texts(self.column("benchmark"))
+        ]
 
     def required(self, role: str, cure: str = "Add one.") -> str:
         if not (name := self.column(role)):
@@ -54,17 +75,19 @@ class Table:
     def texts(self, name: str | None) -> list[str | None]:
         return self.frame[name].to_list() if name else [None] * self.frame.height
 
-    def numbers(self, name: str | None) -> list[float | None]:
+    def numbers(self, name: str | None, *, whole: bool = False) -> list[float | None]:
         """A percent sign is dropped, not divided out."""
         if name is None:
             return [None] * self.frame.height
         texts = self.frame[name].str.strip_suffix("%").str.strip_chars()
-        numbers = texts.to_frame("cell").select(cells.number(pl.col("cell"), self.decimal_comma)).to_series()
+        read = cells.count(pl.first()) if whole else cells.number(pl.first(), self.decimal_comma)
+        numbers = texts.to_frame().select(read).to_series()
         given = set(cells.present(texts.drop_nulls())) - {"-", "\u2013", "\u2014"}
         for row, (text, value) in enumerate(zip(texts, numbers, strict=True), 1):
             if text in given and (value is None or not math.isfinite(value)):
                 raise ReadError(
-                    f"{self.name}, row {row}: {name} is {text!r}, not a number. Correct it or leave it empty."
+                    f"{self.name}, row {row}: {name} is {text!r}, not a {'whole ' * whole}number. "
+                    "Correct it or leave it empty."
                 )
         return [value if text in given else None for text, value in zip(texts, numbers, strict=True)]
 
@@ -75,11 +98,11 @@ def load(table: Any) -> Table:
             raise ReadError(f"{path} is not a file. Give the path of a table with a row for each model.")
         name, (frame, comma) = path.name, _from_file(path)
     else:
-        name, comma, frame = "The table", False, pl.DataFrame(table).cast(pl.String)
+        name, comma, frame = _FRAME, False, pl.DataFrame(table).cast(pl.String)
     if frame.is_empty():
         raise ReadError(f"{name} has no rows.")
     frame = frame.select(pl.all().str.strip_chars().replace("", None))
-    return Table(name, frame.rename(lambda column: " ".join(column.split())), comma)
+    return Table(name, frame.rename(lambda column: " ".join(column.split())), comma).without_totals()
 
 
 def _from_file(path: Path) -> tuple[pl.DataFrame, bool]:
@@ -98,53 +121,96 @@ def _from_file(path: Path) -> tuple[pl.DataFrame, bool]:
 
 
 def read_leaderboards(source: Any, benchmark: str | None, n: int | None) -> dict[str, dict[str, Any]]:
-    """A row for each model, or for each benchmark with its best scores in s1, s2 and so on."""
+    """A row for each model, or for each benchmark with its best scores in s1, s2 and so on.
+
+    `benchmark` picks one from a table of several, whether they are in rows or in columns, and else names the table.
+    """
     table = load(source)
-    places = [name for name in table.frame.columns if re.fullmatch(r"s\d+", name)]
-    is_wide = bool(places) and not table.column("score")
-    columns = places if is_wide else [table.required("score")]
-    sizes = (
-        [n] * table.frame.height
-        if n is not None
-        else table.numbers(table.required("n", "Add the number of items, or give it with --n."))
-    )
-    names, ages = table.texts(table.column("benchmark")), table.numbers(table.column("age_months"))
+    own = table.column("score") or (table.named(benchmark) if benchmark else None)
+    places = [] if own else [name for name in table.frame.columns if re.fullmatch(r"s\d+", name)]
+    columns = places or [own or table.required("score", "Add one, or name a benchmark's column with -b.")]
+    sizes: Sequence[float | None] = [n] * table.frame.height
+    if n is None:
+        sizes = table.numbers(
+            table.required("n", "Add the number of items, or give it with --n."), whole=True
+        )
+    names, ages = table.benchmarks(), table.numbers(table.column("age_months"))
+    if not table.column("benchmark"):
+        names = [benchmark or (Path(table.name).stem if table.name != _FRAME else "leaderboard")] * len(names)
     boards: dict[str, dict[str, Any]] = {}
     for column in columns:
-        models = [f"Place {column[1:]}"] * len(names) if is_wide else table.texts(table.required("model"))
+        models = [f"Place {column[1:]}"] * len(names) if places else table.texts(table.required("model"))
         rows = zip(names, models, table.numbers(column), table.texts(column), sizes, ages, strict=True)
         for row, (name, model, score, text, size, age) in enumerate(rows, 1):
-            if score is None:
+            if score is None or (name and benchmark and name.casefold() != benchmark.casefold()):
                 continue
             place = f"{table.name}, row {row}"
-            board = boards.setdefault(
-                name or benchmark or Path(table.name).stem, {"entries": {}, "age_months": age}
-            )
+            if not name:
+                raise ReadError(f"{place} names no benchmark. Name it in every row.")
+            board = boards.setdefault(name, {"entries": {}, "age_months": age})
             if not model or model in board["entries"]:
                 raise ReadError(f"{place}: the model is missing, or listed twice. Give each model one row.")
-            if not 0 <= score <= 100 or not size or size < 1 or size != int(size):
+            if not 0 <= score <= 100 or not size or size < 1:
                 raise ReadError(
                     f"{place}: a score runs from 0 to 1 or to 100, and n is a number of items. Correct the row."
                 )
-            board["entries"][model] = {"model": model, "score": score, "n": int(size)}
-            board["percent"] = board.get("percent") or score > 1 or str(text).endswith("%")
+            board["entries"][model] = _Score(place, score, "%" in f"{text}{column}"), int(size)
     if not boards:
-        raise ReadError(f"{table.name} holds no scores.")
+        raise ReadError(f"{table.name} holds no scores{f' of {benchmark}' if benchmark else ''}.")
     for board in boards.values():
-        unit = 100 if board.pop("percent") else 1
-        board["entries"] = [{**entry, "score": entry["score"] / unit} for entry in board["entries"].values()]
+        unit = _unit([score for score, _ in board["entries"].values()])
+        board["entries"] = [
+            {"model": model, "score": round(score.value / unit, 12), "n": size}
+            for model, (score, size) in board["entries"].items()
+        ]
     return boards
 
 
+class _Score(NamedTuple):
+    place: str
+    value: float
+    is_percent: bool
+
+
+def _unit(scores: list[_Score]) -> int:
+    _require_one_unit(scores)
+    best = max(scores, key=lambda score: score.value)
+    if any(score.is_percent for score in scores) or best.value > _TOP_RATING:
+        return 100
+    if best.value > 1:
+        raise ReadError(
+            f"{best.place}: the best score is {best.value:g}, which may be a percentage or a rating. "
+            "If these are percentages, add a % sign to them. Ratings cannot be judged without their items."
+        )
+    return 1
+
+
+def _require_one_unit(scores: list[_Score]) -> None:
+    bare = [score for score in scores if not score.is_percent and 0 < score.value <= 1]
+    if bare and any(score.is_percent for score in scores):
+        raise ReadError(
+            f"{bare[0].place}: {bare[0].value:g} stands among percentages, and may be a share. Write it with a % sign."
+        )
+
+
 def read_field_results(source: Any, result: str | None, scores: list[str] | None) -> Iterator[dict[str, Any]]:
-    """Without `scores`, every further column that starts with a number holds a benchmark's scores."""
+    """Scores are in the columns `benchmark` and `score`, or in those named, or else in each further one of numbers."""
     table = load(source)
 
     def named(wanted: str) -> str:
-        for column in table.frame.columns:
-            if _plain(column) == _plain(wanted):
-                return column
-        raise ReadError(f"{table.name} has no column {wanted!r} (found: {', '.join(table.frame.columns)}).")
+        if not (name := table.named(wanted)):
+            raise ReadError(
+                f"{table.name} has no column {wanted!r} (found: {', '.join(table.frame.columns)})."
+            )
+        return name
+
+    def numbers(name: str) -> list[float | None]:
+        values = table.numbers(name)
+        rows = enumerate(zip(values, table.texts(name), strict=True), 1)
+        _require_one_unit(
+            [_Score(f"{table.name}, row {n}", each or 0, "%" in str(text)) for n, (each, text) in rows]
+        )
+        return values
 
     column = (
         named(result)
@@ -153,25 +219,38 @@ def read_field_results(source: Any, result: str | None, scores: list[str] | None
     )
     roles = {role: table.column(role) for role in ("measure", "team", "family", "date", "note")}
     roles["model"] = table.required("model")
-    rest = [name for name in table.frame.columns if name not in (column, *roles.values())]
-    numeric = [
-        name
-        for name in rest
-        if table.frame[name].str.contains(r"^[-+]?[\d.,]+ ?%?$").sum() * 2 > table.frame[name].count()
-    ]
-    numbers = {name: table.numbers(name) for name in (numeric if scores is None else map(named, scores))}
+    if (
+        scores is None
+        and table.column("benchmark")
+        and (stacked := table.column("score")) not in (None, column)
+    ):
+        pairs = zip(table.benchmarks(), table.numbers(stacked), strict=True)
+        known = [{name: score} for name, score in pairs]
+    else:
+        rest = [name for name in table.frame.columns if name not in (column, *roles.values())]
+        wanted = (
+            [name for name in rest if _holds_scores(table.frame[name])]
+            if scores is None
+            else map(named, scores)
+        )
+        columns = {name: numbers(name) for name in wanted}
+        known = [{name: values[row] for name, values in columns.items()} for row in range(table.frame.height)]
     texts = {role: table.texts(name) for role, name in roles.items()}
-    for row, value in enumerate(table.numbers(column)):
+    for row, value in enumerate(numbers(column)):
         if value is not None:
             own = {role: values[row] for role, values in texts.items()}
-            known = {name: values[row] for name, values in numbers.items() if values[row] is not None}
             yield {
                 **own,
                 "measure": own["measure"] or column,
                 "result": value,
-                "scores": known,
+                "scores": {name: score for name, score in known[row].items() if name and score is not None},
                 "place": f"{table.name}, row {row + 1}",
             }
+
+
+def _holds_scores(column: pl.Series) -> bool:
+    is_numeric = column.str.contains(r"^[-+]?[\d.,]+ ?%?$").sum() * 2 > column.count()
+    return is_numeric and not _NO_BENCHMARK.fullmatch(_plain(column.name))
 
 
 def _plain(name: str) -> str:

@@ -65,7 +65,14 @@ def _checks(visit: Visit) -> dict[str, Any]:
     repeated = found.near_duplicates and _shown(
         visit, "duplicates", call(Benchmark.near_duplicates), None, sentences.duplicates
     )
-    return {"health": found, "checks": checks, "history": history, "duplicates": repeated}
+    is_binary = visit.benchmark.metrics().filter(metric=visit.benchmark.metric)["is_binary"].any()
+    return {
+        "health": found,
+        "checks": checks,
+        "history": history,
+        "duplicates": repeated,
+        "is_binary": is_binary,
+    }
 
 
 def _scale(visit: Visit) -> dict[str, Any]:
@@ -106,7 +113,9 @@ def _contamination(visit: Visit) -> dict[str, Any]:
 
     benchmark = visit.benchmark
     scans = health_corpus.scans(benchmark._scope())
-    overlap = _shown(visit, "overlap", call(Benchmark.overlap), None, sentences.overlap) if scans else None
+    overlap = (
+        _shown(visit, "overlap", call(Benchmark.corpus_overlap), None, sentences.overlap) if scans else None
+    )
     is_met = overlap and (overlap.frame["status"] == "found").any()
     familiar = visit.later(benchmark.min_k)
     return {
@@ -115,6 +124,7 @@ def _contamination(visit: Visit) -> dict[str, Any]:
         ),
         "settings": benchmark._card_fields(),
         "scans": scans,
+        "limit": contamination.limit,
         "overlap": overlap,
         "clean": is_met
         and _shown(visit, "clean", call(Benchmark.clean_scores), None, sentences.clean_scores),

@@ -67,7 +67,7 @@ def _forget_corpus(visit: Visit, values: Values) -> Reply:
 def _open_items(visit: Visit, values: Values) -> Reply:
     benchmark = visit.benchmark
     if text(values, "which") == "corpus":
-        ids = benchmark.overlap().filter(status="found")["item_id"].to_list()
+        ids = benchmark.corpus_overlap().filter(status="found")["item_id"].to_list()
     else:
         pairs = benchmark.near_duplicates()
         ids = [*pairs["item_id"], *pairs["duplicate_of"]]
@@ -94,7 +94,9 @@ def _look(visit: Visit, values: Values) -> Reply:
 
 def _add_leaderboards(visit: Visit, values: Values) -> Reply:
     with _uploaded(values) as path:
-        names = visit.workspace.add_leaderboards(path, n=_whole(values, "n"))
+        names = visit.workspace.add_leaderboards(
+            path, benchmark=text(values, "name") or None, n=_whole(values, "n")
+        )
     view = visit.view.set(board=names[0] if len(names) == 1 else None, baseline=None, candidate=None)
     return Reply(view, f"{count(len(names), 'leaderboard')} kept.")
 
@@ -125,6 +127,11 @@ def _add_results(visit: Visit, values: Values) -> Reply:
 
 def _remove_record(visit: Visit, values: Values) -> Reply:
     visit.workspace.remove_record(text(values, "record"))
+    return Reply()
+
+
+def _remove_leaderboard(visit: Visit, values: Values) -> Reply:
+    visit.workspace.remove_leaderboard(text(values, "board"))
     return Reply(visit.view.set(board=None, baseline=None, candidate=None))
 
 
@@ -144,6 +151,7 @@ ACTIONS: dict[str, Action] = {
     "unseal": _unseal,
     "look": _look,
     "leaderboards": _add_leaderboards,
+    "remove_leaderboard": _remove_leaderboard,
     "decision": _decide,
     "field_result": _add_result,
     "field_results": _add_results,

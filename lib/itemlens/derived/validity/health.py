@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from itemlens.derived.auditing import review
 from itemlens.derived.validity import health_corpus, health_matrix
-from itemlens.health import checks, duplicates, saturation
-from itemlens.health.checks import Facts, Health
+from itemlens.health import conclusion, discrimination, duplicates, saturation
+from itemlens.health.conclusion import Health
+from itemlens.health.facts import Facts
 from itemlens.health.measures import Measures, measures
 from itemlens.store import records
 from itemlens.store.read import totals
 from itemlens.store.read.scope import Scope
+from itemlens.store.verdicts import standings
 from itemlens.wording import count, percent
 
 _FEWEST_FOR_DEAD = 3
@@ -26,16 +29,23 @@ def card_fields(scope: Scope) -> dict[str, Any]:
 def health(scope: Scope, contamination: pl.DataFrame) -> Health:
     facts = _reviewed(scope)
     ceiling = 1 - facts.flawed_share
-    row = health_matrix.cached(
-        scope,
-        ("measures", ceiling),
-        lambda: pl.DataFrame([vars(measures(health_matrix.matrix(scope), ceiling))]),
-    )
-    found = Measures(**row.row(0, named=True))
-    if found.models >= _FEWEST_FOR_DEAD:
+    flawed = [] if facts.corrected or not facts.flawed else _flawed_items(scope)
+
+    def measure() -> pl.DataFrame:
+        matrix = health_matrix.any_matrix(scope)
+        found, models = measures(matrix, ceiling), matrix.models
+        is_flawed = models.items["item"].is_in(flawed).to_numpy()
+        won = 0 if found.best is None else np.nan_to_num(models.scores[0]) @ (models.weights * is_flawed)
+        dead = discrimination.undivided(models) if found.models >= _FEWEST_FOR_DEAD else None
+        return pl.DataFrame([{**vars(found), "flawed_passed": float(won), "dead": dead}])
+
+    row = health_matrix.cached(scope, ("measures", ceiling, flawed), measure).row(0, named=True)
+    facts = replace(facts, flawed_passed=row.pop("flawed_passed"), dead=row.pop("dead"))
+    found = Measures(**row)
+    if facts.dead is not None and scope.metrics["is_binary"][0]:
         spread = totals.selected_difficulty(scope)
         passed, failed = (int(spread.filter(difficulty=end)["items"].sum()) for end in (0, 1))
-        facts = replace(facts, always_passed=passed, never_passed=failed)
+        facts = replace(facts, dead=passed + failed, never_passed=failed)
     if health_matrix.items(scope)["question"].count():
         facts = replace(facts, near_duplicates=near_duplicates(scope).height)
     if health_corpus.scans(scope):
@@ -49,7 +59,16 @@ def health(scope: Scope, contamination: pl.DataFrame) -> Health:
         retired=card_fields(scope).get("retired"),
         obstacle=None if health_matrix.metric_of(scope) else health_matrix.NO_SCALE,
     )
-    return checks.health(scope.snapshot.entry.name, found, facts)
+    return conclusion.health(scope.snapshot.entry.name, found, facts, is_part=bool(scope.filter))
+
+
+def _flawed_items(scope: Scope) -> list[int]:
+    return (
+        standings(scope.snapshot)
+        .filter(pl.col("status").is_in(["revised", "rejected"]))["item"]
+        .sort()
+        .to_list()
+    )
 
 
 def _reviewed(scope: Scope) -> Facts:
@@ -82,7 +101,7 @@ def history(scope: Scope) -> pl.DataFrame:
 
 
 def card_evidence(scope: Scope, found: Health) -> Mapping[str, tuple[str, str]]:
-    made = found.checks.filter(pl.col("status") != "not checked")
+    made = found.checks.drop_nulls("figure")
     evidence = {
         check: (status, f"{check}, {figure}: {finding}")
         for check, status, figure, finding in made.select("check", "status", "figure", "finding").iter_rows()
@@ -94,4 +113,4 @@ def card_evidence(scope: Scope, found: Health) -> Mapping[str, tuple[str, str]]:
         evidence["Subsets"] = ("warning" if largest > 0.5 else "fine", finding)
     errored, responses = (int(scope.snapshot.runs[name].sum()) for name in ("errored", "responses"))
     finding = f"{errored:,} of {count(responses, 'response')} ended in an error."
-    return {**evidence, "Errors": ("warning" if errored > responses / 100 else "", finding)}
+    return {**evidence, "Errors": ("warning" if errored > responses / 100 else "fine", finding)}

@@ -1,5 +1,6 @@
 """Every test of contamination that a scope's data allows."""
 
+import contextlib
 from dataclasses import replace
 from datetime import date
 
@@ -9,6 +10,7 @@ from itemlens.derived.validity import health_corpus, health_matrix
 from itemlens.errors import QueryError
 from itemlens.filters import METADATA, Filter
 from itemlens.health import contamination as tests
+from itemlens.health.card import day
 from itemlens.health.matrix import Matrix, matrix_of
 from itemlens.store.read import logged
 from itemlens.store.read.item_facts import item_facts, visible_fields
@@ -55,10 +57,6 @@ def contamination(scope: Scope, twin: Scope | None, cutoff: date | None, cap: fl
     return health_matrix.cached(scope, key, compute)
 
 
-def has_dates(scope: Scope) -> bool:
-    return bool(set(DATE_FIELDS) & set(visible_fields(scope)))
-
-
 def min_k(scope: Scope) -> pl.DataFrame:
     """Rows of `run`, `item` and `value`."""
     fields = scope.snapshot.fields.filter(pl.col("name").is_in(LOGPROB_FIELDS), ~pl.col("hidden"))
@@ -90,11 +88,11 @@ def _dates(scope: Scope, scores: Matrix, field: str) -> pl.Series:
     texts = scores.items.select("item").join(
         item_facts(scope, [field]), on="item", how="left", maintain_order="left"
     )
-    text = texts[METADATA + field].cast(pl.String).str.slice(0, 10).str.replace_all("/", "-")
-    text = text.str.replace(r"^(\d{4})$", "${1}-01").str.replace(r"^(\d{4}-\d\d)$", "${1}-01")
-    return text.set(~text.str.contains(r"^\d{4}-").fill_null(False), None).str.to_date(
-        "%Y-%m-%d", strict=False
-    )
+    days = {}
+    for text in (written := texts[METADATA + field].cast(pl.String)).drop_nulls().unique():
+        with contextlib.suppress(QueryError):
+            days[text] = day(text)
+    return pl.Series([days.get(text) for text in written], dtype=pl.Date)
 
 
 def _wrong_keys(models: Matrix, revised: pl.DataFrame) -> list[tests.Row]:
@@ -108,8 +106,15 @@ def _wrong_keys(models: Matrix, revised: pl.DataFrame) -> list[tests.Row]:
     return tests.repeats_wrong_keys(models, wrong.to_numpy(), options, Filter.of(review="revised").to_query())
 
 
-def require_dates(scope: Scope) -> None:
-    if not has_dates(scope):
+def require_made(table: pl.DataFrame, twin: str | None, cutoff: object) -> None:
+    """A test that was asked for by name must not go missing in silence."""
+    needs = f"{tests.FEWEST_MODELS} models, {tests.FEWEST_ITEMS} items on each side, and scores with a known range"
+    if twin and not {"twin", "min-k"} & set(table["test"]):
         raise QueryError(
-            f"A cut-off needs dated items. Import them with a column named one of: {', '.join(DATE_FIELDS)}."
+            f"The test against {twin} cannot be made. It takes {needs}. The models must have the same names in both."
+        )
+    if cutoff and "cut-off" not in table["test"]:
+        raise QueryError(
+            f"The test around {cutoff} cannot be made. It takes {needs}. The items' dates are written as "
+            f"2024-06-20, in a column named one of: {', '.join(DATE_FIELDS)}."
         )

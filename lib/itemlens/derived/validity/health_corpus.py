@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from itemlens.derived.validity import health_matrix
-from itemlens.errors import NotFoundError, QueryError
+from itemlens.errors import NotFoundError, QueryError, ReadError
 from itemlens.store import records
 from itemlens.store.catalog import now
 from itemlens.store.read import audit
@@ -46,17 +46,23 @@ def scan(
         if (own := items.filter(index.lengths == length)).height:
             parts.append((Index(own["question"].to_list(), length), own["item_id"]))
     sizes = [file.stat().st_size for file in files]
-    total, done, read = sum(sizes), 0, 0
+    total, done, read, has_text = sum(sizes), 0, 0, False
     for file, size in zip(files, sizes, strict=True):
         before = read
         for piece in pieces(file, field):
             for each, _ in parts:
                 each.scan(piece.text, piece.source, piece.unit, piece.start)
             read += len(piece.text)
+            has_text = has_text or bool(piece.text.strip(b" \0\r\n\t"))
             if progress:
                 at = done + min(read - before, size)
                 progress(at >> 20, max(total >> 20, 1), f"{read / 1e6:,.0f} MB of text, at {file.name}")
         done += size
+    if not has_text:
+        within = "" if field is None else f" in the field {field!r}"
+        raise ReadError(
+            f"{paths[0]} holds no text{within}, so nothing was checked. Name a corpus that has some."
+        )
     body = {
         "name": ", ".join(Path(path).expanduser().resolve().name for path in paths),
         "time": now(),

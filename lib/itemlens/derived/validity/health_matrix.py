@@ -1,6 +1,7 @@
 """A scope's scores as a matrix, and what is fitted to it."""
 
 import contextlib
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.health import abilities, short_form
 from itemlens.health.card import day
-from itemlens.health.matrix import Matrix, has_scale, matrix_of, scaled
+from itemlens.health.matrix import Matrix, has_scale, is_mean, matrix_of, scaled
 from itemlens.store import documents
 from itemlens.store.read import totals
 from itemlens.store.read.item_facts import item_facts
@@ -54,12 +55,23 @@ def items(scope: Scope) -> pl.DataFrame:
 
 
 def matrix(scope: Scope) -> Matrix:
-    entries, metric = totals.matrix_entries(scope), metric_of(scope)
-    entries = (
-        entries.with_columns(scaled(pl.col("value"), metric).clip(0, 1).alias("value"))
-        if metric
-        else entries.clear()
-    )
+    """Empty unless the metric has a scale."""
+    metric = metric_of(scope)
+    return _matrix(scope, metric, scaled(pl.col("value"), metric).clip(0, 1) if metric else None)
+
+
+def any_matrix(scope: Scope) -> Matrix:
+    """In the metric's own units if it is a mean without a known range."""
+    for metric in scope.metrics.head(1).to_dicts():
+        if is_mean(metric) and not has_scale(metric):
+            signed = pl.col("value") * (1 if metric["higher_is_better"] else -1)
+            return replace(_matrix(scope, metric, signed), is_scaled=False)
+    return matrix(scope)
+
+
+def _matrix(scope: Scope, metric: dict[str, Any] | None, value: pl.Expr | None) -> Matrix:
+    entries = totals.matrix_entries(scope)
+    entries = entries.clear() if value is None else entries.with_columns(value=value)
     return matrix_of(
         entries, runs(scope), items(scope), bool(metric and metric["aggregate"] == "subset_mean")
     )

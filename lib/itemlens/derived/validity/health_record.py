@@ -122,7 +122,7 @@ def exported(store: Store, team: str | None) -> bytes:
             "A track record names models, so it cannot be exported while their names are masked."
         )
     parts = {
-        "decisions": list(records.shared(store.catalog, "decision").values()),
+        "decisions": _unsealed(store, records.shared(store.catalog, "decision").values()),
         "field_results": _scored(store),
     }
     named = {name: [{**each, "team": each["team"] or team} for each in part] for name, part in parts.items()}
@@ -201,7 +201,16 @@ def _scored(store: Store) -> list[Body]:
         }
         result["scores"] = found | result["scores"]
         result["family"] = result["family"] or _text(about.get(result["model"], {}).get("family"))
-    return results
+    return _unsealed(store, results)
+
+
+def _unsealed(store: Store, bodies: Iterable[Body]) -> list[Body]:
+    """A record may be older than the seal on one of its benchmarks."""
+    sealed = {entry.name for entry in store.catalog.entries() if store.snapshot(entry).is_sealed}
+    return [
+        {**body, "scores": {name: each for name, each in body["scores"].items() if name not in sealed}}
+        for body in bodies
+    ]
 
 
 def _common(given: Mapping[str, Any]) -> Body:

@@ -1,0 +1,59 @@
+"""Published scores that come without items."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import itemlens
+from itemlens.cli import options, output
+from itemlens.cli.health.checks import print_side_by_side
+from itemlens.cli.options import Folder, Json, Name
+from itemlens.errors import QueryError
+from itemlens.wording import listing
+
+commands = typer.Typer(no_args_is_help=True, help="Judge published scores that come without items.")
+
+
+@commands.command("add")
+def add_leaderboard(
+    file: Annotated[Path, Argument(help="A table of model, score and n, and perhaps benchmark.")],
+    n: Annotated[
+        int | None, Option("--n", metavar="N", help="The number of items, if no column says.")
+    ] = None,
+    folder: Folder = None,
+    benchmark: Name = None,
+    as_json: Json = False,
+) -> None:
+    """Keep published scores, and say how saturated each benchmark is."""
+    workspace = itemlens.open(folder)
+    names, table = workspace.add_leaderboards(file, benchmark=benchmark, n=n), workspace.health()
+    print_side_by_side(table.filter(table["benchmark"].is_in(names), source="leaderboard"), as_json)
+
+
+@commands.command()
+def gap(
+    baseline: str, candidate: str, folder: Folder = None, benchmark: Name = None, as_json: Json = False
+) -> None:
+    """Is this published gap real?"""
+    workspace = options.existing(folder)
+    row = workspace.published_gap(_named(workspace, benchmark), baseline, candidate).row(0, named=True)
+    return output.print_json(row) if as_json else output.say(row["sentence"])
+
+
+@commands.command()
+def remove(folder: Folder = None, benchmark: Name = None) -> None:
+    """Remove a published leaderboard."""
+    workspace = options.existing(folder)
+    workspace.remove_leaderboard(name := _named(workspace, benchmark))
+    output.say(f"Removed the leaderboard {name}.")
+
+
+def _named(workspace: "itemlens.Workspace", benchmark: str | None) -> str:
+    names = workspace.leaderboards()["benchmark"].unique(maintain_order=True).to_list()
+    if not names:
+        raise QueryError("There is no leaderboard yet. Add one with `itemlens leaderboard add FILE`.")
+    if benchmark is None and len(names) > 1:
+        raise QueryError(f"There are {len(names)} leaderboards. Choose one with -b: {listing(names, 10)}.")
+    return benchmark or str(names[0])
