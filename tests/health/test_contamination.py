@@ -90,8 +90,8 @@ def test_a_test_that_was_asked_for_is_made_or_refused(ws):
     scores = panel([0] * 4, 60)
     ws.add(table(scores, date=["01/02/2024", "01/02/2023"] * 30).with_columns(f1=pl.col("score") / 2))
     ws.add(table(scores, "twin"), table(scores[:2], "two models"))
-    ws["quiz"].edit_card(twin="twin")
     graded = ws["quiz"].using(metric="f1")
+    graded.edit_card(twin="twin")
     assert (ws["quiz"].contamination().height, graded.contamination().height) == (4, 0)
     for benchmark, asked, words in (
         (graded, {"twin": "twin"}, "no metric f1"),

@@ -44,6 +44,9 @@ def test_flawed_keys_lower_the_ceiling_and_a_model_that_repeats_them_is_flagged(
         ws["quiz"].review(f"q{n}", "revised", key="no", reviewer="a")
     health = ws["quiz"].health()
     assert (health.ceiling, health.flagged) == (pytest.approx(0.88), ["m3"])
+    row = ws["quiz"].contamination().row(0, named=True)
+    most = stats.binom.ppf(0.975, 12, row["expected"])
+    assert row["ci_low"] == pytest.approx(1 - most / 12)
     assert ws["quiz"].using(keys="reviewed").health().ceiling == 1
 
 

@@ -37,6 +37,14 @@ def test_rasch_does_not_stretch_the_gaps_of_a_small_panel():
     assert found.ability[2] - found.ability[0] == pytest.approx(2, abs=0.15)
 
 
+def test_no_ability_is_expected_to_pass_the_items_that_nobody_passed(ws):
+    rng = np.random.default_rng(6)
+    ws.add(
+        table(np.hstack([simulated(rng, np.linspace(-2, 4, 8), rng.normal(0, 1, 160)), np.zeros((8, 40))]))
+    )
+    assert ws["quiz"].irt("information")["score"].max() == pytest.approx(0.8, abs=0.01)
+
+
 def test_rank_agreement_equals_scipys():
     x, y = np.array([1, 2, 2, 4, 6, 5.0]), np.array([2, 1, 4, 4, 5, 9.0])
     found = concordance(x, y, np.zeros(6, int), np.arange(6))

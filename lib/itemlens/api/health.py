@@ -83,7 +83,7 @@ class HealthMethods(Selection):
         when, name = cutoff or saved.get("cutoff"), twin or saved.get("twin")
         cap = card.checked("cap", saved.get("cap") if cap is None else cap)
         other = None
-        if name and (twin or self._can_compare(self._store.snapshot(self._store.catalog.entry(name)))):
+        if name and (twin or self._can_compare(self._other_snapshot(name))):
             other = self._other(name)
         table = health_contamination.contamination(
             self._scope(), other, card.day(when) if when else None, cap
@@ -145,7 +145,7 @@ class HealthMethods(Selection):
         """Set fields of the card, which docs/health.md lists. None or an empty text removes one."""
         changes = {name: card.checked(name, value) for name, value in fields.items()}
         if changes.get("twin"):
-            changes["twin"] = self._other(changes["twin"]).snapshot.entry.benchmark
+            changes["twin"] = self._other_snapshot(changes["twin"]).entry.benchmark
         records.change(
             *(self._store.catalog, self._snapshot().entry, "card"),
             lambda old: {name: value for name, value in {**old, **changes}.items() if value is not None},
@@ -179,14 +179,17 @@ class HealthMethods(Selection):
 
     def _other(self, name: str) -> Scope:
         """Another benchmark in the same subsets, under this metric or, in place of the primary one, its own."""
-        entry = self._store.catalog.entry(name)
-        if entry.benchmark == self._number:
-            raise QueryError(f"{name} cannot be set against itself. Name another benchmark.")
-        snapshot = self._store.snapshot(entry)
+        snapshot = self._other_snapshot(name)
         if not snapshot.is_sealed and not self._can_compare(snapshot):
             raise QueryError(f"{name} has no metric {self.metric}. Choose one that both benchmarks have.")
         metric = self.metric if self.metric in snapshot.metrics["name"] else None
         return replace(self._scope(), snapshot=snapshot, metric=metric, filter=self.filter.only("subset"))
+
+    def _other_snapshot(self, name: str) -> Snapshot:
+        entry = self._store.catalog.entry(name)
+        if entry.benchmark == self._number:
+            raise QueryError(f"{name} cannot be set against itself. Name another benchmark.")
+        return self._store.snapshot(entry)
 
     def _can_compare(self, other: Snapshot) -> bool:
         alike = {*other.metrics["name"], *self._snapshot().metrics.filter("is_primary")["name"]}

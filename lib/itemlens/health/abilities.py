@@ -48,7 +48,9 @@ def fitted(matrix: Matrix, method: str | None = None) -> pl.DataFrame:
     grid = np.arange(np.floor(spanned.min()) - 5, spanned.max() + 5, 0.1).round(1)
     chance = expit(slopes * (grid[:, None] - fit.difficulty))
     information = (chance * (1 - chance)) @ (slopes**2 * placed)
-    curve = pl.DataFrame({"ability": grid, "score": chance @ matrix.weights, "information": information})
+    # No ability is promised the items that nobody passed.
+    score = chance @ (matrix.weights * (np.nanmax(matrix.scores, axis=0) > 0))
+    curve = pl.DataFrame({"ability": grid, "score": score, "information": information})
     error = pl.when(pl.col("information") > 0).then(pl.col("information") ** -0.5)
     tables = {
         "runs": runs.sort("ability", descending=True),

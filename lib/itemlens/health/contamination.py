@@ -43,7 +43,8 @@ _WORDINGS = {
     "min-k": "has a Min-K% of {score} here and {score_other} on {against}; "
     "the other models' gaps predict {expected} here",
     "cap": "scores {score}, where the keys cap a clean model at {expected}",
-    "wrong keys": "gives the wrong key on {score} of the items that review corrected, where {expected} is expected",
+    "wrong keys": "gives the wrong key on {score} of the items that review corrected, "
+    "where up to {expected} is expected",
 }
 
 
@@ -159,12 +160,11 @@ def repeats_wrong_keys(models: Matrix, wrong: np.ndarray, options: FloatArray, f
     rows = []
     for run, own, others in zip(models.runs["run"], hits, models.scores[:, ~wrong], strict=True):
         if (seen := np.isfinite(own)).any() and np.isfinite(others).any():
-            chances = (panel + (1 - panel) * (1 - np.nanmean(others)) / np.maximum(options[wrong] - 1, 1))[
-                seen
-            ]
-            totals = np.ones(1)
+            slips = (1 - np.nanmean(others)) / np.maximum(options[wrong] - 1, 1)
+            chances, totals = (panel + (1 - panel) * slips)[seen], np.ones(1)
             for chance in chances:
                 totals = np.convolve(totals, [1 - chance, chance])
+            least, most = np.searchsorted(totals.cumsum(), [0.025, 0.975]) / len(chances)
             rows.append(
                 {
                     "test": "wrong keys",
@@ -174,6 +174,8 @@ def repeats_wrong_keys(models: Matrix, wrong: np.ndarray, options: FloatArray, f
                     "filter": filter,
                     "score": own[seen].mean(),
                     "expected": chances.mean(),
+                    "ci_low": own[seen].mean() - most,
+                    "ci_high": own[seen].mean() - least,
                     "p_value": min(1, totals[math.floor(own[seen].sum() + 1e-9) :].sum()),
                 }
             )

@@ -7,6 +7,8 @@ from itemlens.health.abilities import PRECISE
 from itemlens.health.saturation import SATURATED
 from itemlens.wording import count, percent, short_names
 
+_ENOUGH_MODELS = 20
+
 
 def history(table: pl.DataFrame) -> str | None:
     if table["date"].n_unique() < 2:
@@ -55,6 +57,7 @@ def short_form(errors: pl.DataFrame) -> str:
     return (
         f"{start} {percent(row['agreement'], 0)} of pairs of held-out models stay in order, and scores are off by "
         f"{100 * row['error']:.1f} points (random items: {100 * row['random_error']:.1f})."
+        + (f" With {row['models']} models, that check is rough." if row["models"] < _ENOUGH_MODELS else "")
     )
 
 

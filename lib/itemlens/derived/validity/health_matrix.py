@@ -129,6 +129,6 @@ def _enough(scope: Scope, scores: Matrix, models: int, what: str) -> Matrix:
         raise QueryError(f"{what} needs scores on a scale: {NO_SCALE}.")
     if (have := scores.complete.runs["model"].n_unique()) < models:
         raise QueryError(
-            f"{what} needs results of {models} models on the same items, and there are {have}. Import more."
+            f"{what} needs results of {models} models on the same items, and has {have}. Import more."
         )
     return scores
