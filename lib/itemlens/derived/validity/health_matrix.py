@@ -1,14 +1,18 @@
 """A scope's scores as a matrix, and what is fitted to it."""
 
 import contextlib
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.health import abilities, short_form
 from itemlens.health.card import day
-from itemlens.health.matrix import Matrix, has_scale, matrix_of, scaled
+from itemlens.health.matrix import Matrix, has_scale, is_mean, matrix_of, scaled
+from itemlens.stats.arrays import FloatArray
 from itemlens.store import documents
 from itemlens.store.read import grids
 from itemlens.store.read.item_facts import item_facts
@@ -54,10 +58,27 @@ def items(scope: Scope) -> pl.DataFrame:
 
 
 def matrix(scope: Scope) -> Matrix:
-    metric, known = metric_of(scope), runs(scope)
+    """Empty unless the metric has a scale."""
+    metric = metric_of(scope)
+    return _matrix(scope, metric, lambda row: scaled(row, metric or {}).clip(0, 1))
+
+
+def any_matrix(scope: Scope) -> Matrix:
+    """In the metric's own units if it is a mean without a known range."""
+    metric = next(scope.metrics.iter_rows(named=True), None)
+    if metric and is_mean(metric) and not has_scale(metric):
+        signed = np.positive if metric["higher_is_better"] else np.negative
+        return replace(_matrix(scope, metric, signed), is_scaled=False)
+    return matrix(scope)
+
+
+def _matrix(
+    scope: Scope, metric: dict[str, Any] | None, convert: Callable[[FloatArray], FloatArray]
+) -> Matrix:
+    known = runs(scope)
     grid = grids.scores(scope, known["number"] if metric else known["number"].clear())
     for row in grid.values:
-        row[:] = scaled(row, metric or {}).clip(0, 1)
+        row[:] = convert(row)
     return matrix_of(grid, known, items(scope), bool(metric and metric["aggregate"] == "subset_mean"))
 
 
@@ -113,6 +134,6 @@ def _enough(scope: Scope, scores: Matrix, models: int, what: str) -> Matrix:
         raise QueryError(f"{what} needs scores on a scale: {NO_SCALE}.")
     if (have := scores.complete.runs["model"].n_unique()) < models:
         raise QueryError(
-            f"{what} needs results of {models} models on the same items, and there are {have}. Import more."
+            f"{what} needs results of {models} models on the same items, and has {have}. Import more."
         )
     return scores
