@@ -1,7 +1,8 @@
 """A finding: a chart, table or item as it stood when someone pinned it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 DEFAULT_DECK = "Findings"
 
@@ -40,3 +41,19 @@ class Finding:
     @property
     def source(self) -> str:
         return f"{self.benchmark} · metric {self.metric} · {self.keys} keys · as of {self.created_at[:10]}"
+
+    def _renamed(self, old: str, new: str) -> "Finding":
+        """After a benchmark is renamed. The link of a composite names benchmarks other than the finding's own."""
+        pairs = parse_qsl(self.view.removeprefix("?"), keep_blank_values=True)
+        options = {f"{option}.{old}": f"{option}.{new}" for option in ("weight", "in")}
+        if any(name.startswith("in.") and value.strip() == old for name, value in pairs):
+            del options[f"weight.{old}"]  # that of a category of the same name
+        link = [
+            (options.get(name, name), new if (name, value) == ("benchmark", old) else value)
+            for name, value in pairs
+        ]
+        if self.benchmark == old and "benchmark" not in dict(link):
+            link.append(("benchmark", new))
+        return replace(
+            self, benchmark=new if self.benchmark == old else self.benchmark, view="?" + urlencode(link)
+        )

@@ -1,13 +1,16 @@
 import io
 import zipfile
+from dataclasses import replace
 
 import polars as pl
 import pytest
 
 import itemlens
 from itemlens.app.pages import PAGES
+from itemlens.app.pinning import standing
 from itemlens.app.site import Site
 from itemlens.app.view import View
+from itemlens.report.document import document
 from tests.tables import results
 
 
@@ -147,3 +150,59 @@ def test_a_findings_examples_are_of_what_its_title_says(fresh_sample):
     clusters = pin(site, "page=patterns", "map")
     shown = fresh_sample["starter"].where(item_id=[example["item_id"] for example in clusters.examples])
     assert f"“{shown.cluster_map()['cluster'].unique().item()}”" in clusters.title
+
+
+def test_findings_follow_a_renamed_benchmark(site, ws):
+    ws.add(results("org/alpha-1", [0, 0], benchmark="more"), results("org/beta-2", [1, 1], benchmark="more"))
+    own = pin(site, "page=overview&benchmark=quiz", "leaderboard")
+    across = pin(site, "page=scores&benchmark=more&show=composite&weight.quiz=5", "composite")
+    ws.rename("quiz", "exam")
+    assert [standing(ws, each) for each in ws.findings()] == ["current", "current"]
+    for finding in (own, across):
+        site.act(View("findings"), "refresh", {"finding": finding.id})
+    assert [(each.benchmark, each.title) for each in ws.findings()] == [
+        ("exam", own.title),
+        ("more", across.title),
+    ]
+
+
+def test_each_chart_of_a_comparison_gets_a_title_of_its_own(ws):
+    for model, cost, passes in (("old", 1.0, [2] * 30), ("new", 3.0, [0] * 10 + [1] * 2 + [2] * 18)):
+        columns = {"cost": cost, "subset": ["hard"] * 10 + ["easy"] * 20}
+        ws.add(pl.concat(results(model, [n < k for k in passes], repeat=n, **columns) for n in range(2)))
+    site, pair = Site(ws), "page=compare&baseline=old&candidate=new"
+    for query, target, title in (
+        (pair, "subsets", "Against old, over 2 subsets, new is worse on hard."),
+        (pair, "broken", "Against old, new breaks 10 of 30 shared items."),
+        (pair, "frontier", "By dollars a response, no run needs less than old, and none scores better."),
+        (f"{pair}&change=fixed", "flips", "Against old, new fixes 0 of 30 shared items."),
+        ("page=scores&show=ranks", "ranks", "Only old could be first; the 2 runs fall into 2 tiers."),
+        (
+            "page=scores&show=ranks",
+            "gaps",
+            "1 can be told apart; the closest of these differ by 36.7 points.",
+        ),
+        ("page=scores&show=repeats&model=new", "passes", "63% of items in one try, 67% in at least one of 2"),
+        ("page=scores&show=repeats", "variance", "of the variance in the scores of 2 runs"),
+    ):
+        finding = pin(site, query, target)
+        assert title in finding.title
+        if target in ("subsets", "broken"):
+            assert {example["subset"] for example in finding.examples} == {"hard"}
+        elif target != "passes":
+            assert not finding.examples
+    assert "same groups" in pin(site, f"{pair}&groups=same", "gap").caption
+
+
+def test_a_patterns_headline_is_whole_whatever_its_names_hold(ws):
+    subsets = ["Vol. Most Wanted"] * 40 + ["rest"] * 160
+    ws.add(results("solo", [0] * 40 + [1] * 160, subset=subsets, question="Which?"))
+    headline = ws["quiz"].patterns()["headline"][0]
+    assert headline.endswith("Vol. Most Wanted, against 0% on the other items.")
+    assert Site(ws).visit(view := View("patterns")).drawn(view).sentence == headline
+
+
+def test_a_report_draws_webgl_traces_as_svg(site, ws):
+    finding = pin(site, "page=overview", "leaderboard")
+    figure = {"data": [{"type": "scattergl", "name": "dots"}], "layout": {}}
+    assert b'{"name": "dots", "type": "scatter"}' in document("", [replace(finding, figure=figure)])

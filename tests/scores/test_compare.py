@@ -10,7 +10,10 @@ import itemlens
 from itemlens.app.differences import marked
 from itemlens.app.site import Site
 from itemlens.app.view import View
+from itemlens.filters import Filter
+from itemlens.scores import gap_text
 from itemlens.scores.pairing import conclude
+from itemlens.scores.runs_wording import composite_sentence
 from itemlens.stats.difference import difference
 from tests.public.conftest import got  # noqa: F401
 from tests.tables import results
@@ -68,7 +71,10 @@ def test_the_leaderboard_and_compare_agree_that_one_group_is_no_lead(ws):
     assert (found.conclusion, found.groups) == ("undecided", 10)
     assert quiz.gaps()["p_value"][0] == pytest.approx(found.p_value)
     assert "cannot be told apart" in quiz.conclusion()
-    assert quiz.compare("old", "new", groups=False).conclusion == "better"
+    assert f"in {round(found.items_needed / 10)} groups like the present 10" in found.notes[0]
+    alone = quiz.compare("old", "new", groups=False)
+    assert alone.conclusion == "better"
+    assert re.search(r"For new groups like them it is .*: undecided\.", repr(alone))
     assert quiz.ranks(groups=False)["rank_worst"].to_list() == [1, 2]
 
 
@@ -86,7 +92,7 @@ def test_unshared_items_are_counted_and_unequal_conditions_are_named(ws):
     )
     found = ws["quiz"].where(outcome="right").compare("old", "new")
     assert (found.n, found.only_baseline, found.only_candidate) == (21, 9, 5)
-    assert found.usage == {"cost": (0.5, 2.0)}
+    assert found.usage == {"cost": {"baseline": 0.5, "candidate": 2.0}}
     for words in ("different prompts on 21", "16.0% of the responses of new ended in an error", "set aside"):
         assert words in " ".join(found.warnings)
     assert ws["quiz"].usage().filter("frontier")["run"].to_list() == ["old"]
@@ -111,6 +117,8 @@ def test_repeats_tell_reliable_changes_from_flaky_items(ws):
         ("q1", False),
     ]
     assert found.stderr == pytest.approx(stats.sem([-1, -0.25, 1, 0]))
+    opened = Site(ws).act(View.parse("page=scores&show=repeats"), "flaky", {"run": "old"}).view
+    assert opened.filter == Filter.of(item_id="q1", model="old")
 
 
 def test_what_cannot_be_compared_is_refused_in_words(ws, cli):
@@ -182,8 +190,9 @@ def test_every_view_can_be_drawn_with_its_options(suite):
         "page=compare&margin=wide": "is not a number",
         "page=compare&baseline=a&candidate=b&change=broken": "b breaks 40 items",
         "page=scores&show=ranks&all=1": "could be first",
+        "page=scores&show=repeats": "No run here tried an item more than once",
         "page=scores&show=cost": "3 of 3 runs are on the frontier",
-        "page=scores&show=composite&weight.x=0.25": "b is first across 3 benchmarks",
+        "page=scores&show=composite&weight.x=0.25": "2 runs that have every benchmark, b is first across 3",
         "page=scores&show=composite&in.y=code&in.z=code": "a is first across 3 benchmarks",
     }.items():
         screen = Site(suite).draw(View.parse(query))
@@ -224,3 +233,66 @@ def test_a_score_on_another_scale_is_compared_in_its_own_units(ws):
     assert (found.conclusion, found.delta) == ("better", pytest.approx(15))
     assert "by 15 on 30 items" in found.sentence
     assert 'role="alert"' not in Site(ws).draw(View.parse("page=compare&change=fixed")).html
+
+
+@pytest.mark.parametrize(("rejected", "explains"), [((0, 1), True), ((0,), False), ((7, 8, 9), False)])
+def test_only_doubtful_items_that_favour_the_leader_could_explain_its_lead(ws, tmp_path, rejected, explains):
+    quiz = pair(ws, 7, 3, 30)
+    pl.DataFrame({"item_id": [f"q{n}" for n in rejected], "status": "rejected"}).write_csv(tmp_path / "v.csv")
+    quiz.import_verdicts(tmp_path / "v.csv")
+    for runs in (("old", "new"), ("new", "old")):
+        found = quiz.compare(*runs, suspects=False)
+        assert found.doubt.could_explain == explains == ("could explain" in repr(found))
+
+
+@pytest.mark.parametrize("tries", [1, 2])
+def test_a_candidate_that_errs_instead_of_failing_is_also_judged_with_its_errors(ws, tries):
+    old, new = [1] * 90 + [0] * 10, [None] * 30 + [1] * 70
+    error = ["timeout" if score is None else None for score in new]
+    ws.add(pl.concat(results("old", old, repeat=n) for n in range(tries)))
+    later = [results("new", [1] * 100, repeat=1)] * (tries - 1)
+    ws.add(pl.concat([results("new", new, error=error, repeat=0), *later], how="diagonal_relaxed"))
+    found = ws["quiz"].compare("old", "new")
+    assert found.conclusion == "better"
+    gap, conclusion = ("−20.0", "worse") if tries == 1 else ("−5.0", "undecided")
+    assert re.search(f"the gap {gap} .* on 100 items, and the conclusion “{conclusion}”", found.warnings[-1])
+
+
+def test_the_named_test_is_the_one_that_gave_the_p_value():
+    zeros, spread = np.zeros(12), np.linspace(0.3, 0.5, 12)
+    for second, groups, test, p_value in (
+        (spread, None, "paired t-test", stats.ttest_1samp(spread, 0).pvalue),
+        (zeros + 0.5, None, "sign test", stats.binomtest(12, 12).pvalue),
+        (spread * (np.arange(12) < 5), None, "so few differences", stats.binomtest(5, 5).pvalue),
+        (zeros + 1, np.arange(12) // 4, "sign test on the groups", stats.binomtest(3, 3).pvalue),
+    ):
+        found = difference(zeros, second, (0, 1), groups)
+        assert found.test.endswith(test) and found.p_value == pytest.approx(p_value)
+
+
+def test_repeats_are_not_promised_where_the_items_may_well_differ(ws):
+    # The variance of the differences is a little under what sampling gives, so none seems to be left between items.
+    for model, extra in (("old", 0), ("new", 1)):
+        passes = [2 + extra * step for step in [2] * 7 + [-2] * 6 + [0] * 17]
+        ws.add(pl.concat(results(model, [n < k for k in passes], repeat=n) for n in range(4)))
+    found = ws["quiz"].compare("old", "new")
+    assert found.stderr**2 * 30 < (1 / 3 + 17 / 90) / 4
+    assert found.items_needed and found.repeats_needed is None and "repeats" not in found.notes[0]
+
+
+def test_gaps_are_written_to_suit_their_scale_and_never_round_onto_the_margin():
+    rate, hundred, five = ({"low": low, "high": high} for low, high in ((0, 1), (0, 100), (1, 5)))
+    assert gap_text.size(0.0348, rate) == gap_text.size(3.48, hundred) == "3.5 points"
+    assert gap_text.span(-0.156, 0.4, five) == "−0.16 to +0.40"
+    assert gap_text.span(-0.01003, 0.0098, rate, margin=0.01) == "−1.003 to +0.98"
+    assert gap_text.margin_text(0.0025, rate) == "0.25 points"
+    assert gap_text.size(100, {"low": 0, "high": 500}) == "100"
+
+
+def test_a_composite_says_when_its_lead_cannot_be_tested(ws):
+    ws.add(results("a", [1] * 20), results("b", [0] * 20, start=20))
+    assert "its lead over b cannot be tested" in composite_sentence(ws.composite())
+
+
+def test_agreement_is_coloured_only_where_it_is_clear(suite):
+    assert {z for row in itemlens.charts.agreement(suite.agreement()).data[0].z for z in row} == {0, None}

@@ -9,25 +9,77 @@ from itemlens import charts
 from itemlens.app.panel import Panel
 from itemlens.benchmark import Benchmark
 from itemlens.filters import Filter
+from itemlens.scores import runs_wording
+from itemlens.scores.pairing import SIDES
 from itemlens.wording import count, number, percent, score_text, short_names
+
+_CHANGES = {
+    "broken": "Against {baseline}, {candidate} breaks {items}.",
+    "fixed": "Against {baseline}, {candidate} fixes {items}.",
+    "both wrong": "{baseline} and {candidate} both fail {items}.",
+    "both right": "{baseline} and {candidate} both pass {items}.",
+    "unchanged": "{baseline} and {candidate} score the same on {items}.",
+    "flaky": "{baseline} or {candidate} passes only some tries, with no reliable change, on {items}.",
+}
 
 
 @dataclass(frozen=True)
 class Caption:
     sentence: str
-    about: Filter = field(default_factory=Filter)
-    """The responses that the sentence speaks of, from which examples are drawn."""
+    about: Filter | None = field(default_factory=Filter)
+    """The responses that the sentence speaks of, from which examples are drawn. None if no item shows it."""
 
 
 def caption(panel: Panel) -> Caption | None:
-    if panel.chart is None or panel.frame.is_empty():
-        return None
-    if panel.chart.function is charts.leaderboard and isinstance(panel.subject, Benchmark):
-        return Caption(panel.subject.conclusion(), Filter.of(model=panel.frame["run"][0]))
-    if panel.chart.function is charts.cluster_map:
-        return _clusters(panel.frame, panel.chart.arguments.get("field", "cluster"))
-    rule = _RULES.get(panel.chart.function)
+    made_by = panel.chart.function if panel.chart else panel.data.function
+    if panel.frame.is_empty():
+        return _flips(panel) if made_by is Benchmark.flips else None
+    if of_panel := _RULES_OF_PANELS.get(made_by):
+        return of_panel(panel)
+    if of_runs := _SENTENCES.get(made_by):
+        return Caption(of_runs(panel.frame), None)
+    rule = _RULES.get(made_by)
     return rule(panel.frame) if rule else None
+
+
+def _leader(panel: Panel) -> Caption | None:
+    if not isinstance(panel.subject, Benchmark):
+        return None
+    return Caption(panel.subject.conclusion(), Filter.of(model=panel.frame["run"][0]))
+
+
+def _gaps_by_subset(panel: Panel) -> Caption | None:
+    if "subset" not in panel.frame.columns:
+        return None
+    baseline, candidate = (panel.data.arguments[side] for side in SIDES)
+    clear = panel.frame.filter(pl.col("conclusion").is_in(["worse", "better"]))
+    clearest = clear.sort(pl.col("conclusion") == "better", "p_adjusted").head(1)
+    about = Filter.of(model=baseline if "better" in clearest["conclusion"] else candidate)
+    return Caption(
+        runs_wording.subsets_sentence(panel.frame, baseline, candidate),
+        about.replace({"subset": clearest["subset"].drop_nulls().to_list()}),
+    )
+
+
+def _flips(panel: Panel) -> Caption | None:
+    baseline, candidate, change = (panel.data.arguments.get(name, "") for name in (*SIDES, "change"))
+    if change not in _CHANGES or not isinstance(panel.subject, Benchmark):
+        return None
+    names = short_names([baseline, candidate])
+    shared = panel.subject.flips(baseline, candidate).height
+    items = f"{panel.frame.height:,} of {count(shared, 'shared item')}"
+    listed = panel.subject.select(panel.frame["item_id"]).filter.only("item_id", "selection")
+    return Caption(
+        _CHANGES[change].format(baseline=names[baseline], candidate=names[candidate], items=items),
+        listed.replace({"model": baseline if change == "fixed" else candidate})
+        if panel.frame.height
+        else None,
+    )
+
+
+def _passes(rates: pl.DataFrame) -> Caption:
+    first = rates.filter(pl.col("k") > 1)["run"].head(1).to_list()
+    return Caption(runs_wording.passes_sentence(rates), Filter().replace({"model": first}))
 
 
 def _short(name: str) -> str:
@@ -70,7 +122,7 @@ def _spread(bins: pl.DataFrame) -> Caption:
 def _pattern(patterns: pl.DataFrame) -> Caption:
     first = patterns.row(0, named=True)
     about = Filter.from_query(first["filter"]).replace({"model": first["run"] or []})
-    return Caption(first["sentence"].partition(". Most")[0].rstrip(".") + ".", about)
+    return Caption(first["headline"], about)
 
 
 def _lost(kinds: pl.DataFrame) -> Caption:
@@ -97,7 +149,8 @@ def _kinds(kinds: pl.DataFrame) -> Caption | None:
     return Caption(sentence, Filter.of(kind=kind))
 
 
-def _clusters(points: pl.DataFrame, by: str) -> Caption:
+def _clusters(panel: Panel) -> Caption:
+    points, by = panel.frame, panel.chart.arguments.get("field", "cluster") if panel.chart else "cluster"
     sizes = points.group_by("cluster").len().sort("len", "cluster")
     name, size = sizes.row(-1)
     failed = count(points.height, "failure" if "run" in points.columns else "failed item")
@@ -123,4 +176,19 @@ _RULES: dict[object, Callable[[pl.DataFrame], Caption | None]] = {
     charts.lost_points: _lost,
     charts.kinds_by_model: _kinds,
     charts.error_similarity: _alike,
+    charts.pass_curves: _passes,
+}
+_RULES_OF_PANELS: dict[object, Callable[[Panel], Caption | None]] = {
+    charts.leaderboard: _leader,
+    charts.cluster_map: _clusters,
+    charts.differences: _gaps_by_subset,
+    Benchmark.flips: _flips,
+}
+_SENTENCES: dict[object, Callable[[pl.DataFrame], str]] = {
+    charts.ranks: runs_wording.ranks_sentence,
+    charts.gaps: runs_wording.gaps_sentence,
+    charts.variance: runs_wording.variance_sentence,
+    charts.frontier: runs_wording.frontier_sentence,
+    charts.composite: runs_wording.composite_sentence,
+    charts.agreement: runs_wording.agreement_sentence,
 }

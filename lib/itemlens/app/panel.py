@@ -47,6 +47,8 @@ class Panel:
     """The responses behind it, where the subject's filter does not say."""
     sentence: str | None = None
     """What it shows, where `captions` does not say."""
+    caveats: tuple[str, ...] = ()
+    """A few words each, which go with it to a slide."""
 
     @cached_property
     def frame(self) -> pl.DataFrame:

@@ -51,7 +51,8 @@ def pinned(visit: Visit, key: str) -> Finding:
     subject = panel.subject if isinstance(panel.subject, Benchmark) else visit.benchmark
     said = caption(panel)
     behind = visit.whole.where(panel.opens) if panel.opens else subject.where(said.about if said else None)
-    examples = _examples(visit, behind) if panel.opens or panel.subject is subject else []
+    has_items = panel.opens or (panel.subject is subject and not (said and said.about is None))
+    examples = _examples(visit, behind) if has_items else []
     title = _item_title(examples[0]) if key == "item" and examples else title_of(visit, panel)
     simple = panel.frame.head(_ROWS).select(
         name for name, dtype in panel.frame.schema.items() if not dtype.is_nested()
@@ -68,7 +69,9 @@ def pinned(visit: Visit, key: str) -> Finding:
         items=behind.filter.to_query(),
         version=visit.whole._data_version(),
         created_at=datetime.now(UTC).isoformat(timespec="seconds"),
-        caption=", ".join([*map(visit.whole._in_words, visit.view.filter), *_left_out(panel)]),
+        caption=", ".join(
+            [*map(visit.whole._in_words, visit.view.filter), *_left_out(panel), *_caveats(panel)]
+        ),
         credit=visit.whole._snapshot().layers.of("credit").get("", ""),
         figure=json.loads(panel.spec) if panel.spec else None,
         rows=json.loads(simple.write_json()),
@@ -94,17 +97,21 @@ def standing(workspace: Workspace, finding: Finding) -> str:
 
 
 def _left_out(panel: Panel) -> list[str]:
-    top = panel.chart.arguments.get("top") if panel.chart else None
-    runs = (
-        panel.frame["run"].n_unique()
-        if "run" in panel.frame.columns and "filter" not in panel.frame.columns
-        else 0
-    )
-    return [f"{top} of {runs} runs shown"] if top and runs > top else []
+    top, frame = panel.chart.arguments.get("top") if panel.chart else None, panel.frame
+    if "missing" in frame.columns:
+        frame = frame.drop_nulls("score")
+    noun = next((name for name in ("run", "subset") if name in frame.columns), None)
+    total = frame[noun].n_unique() if noun and "filter" not in frame.columns else 0
+    return [f"{top} of {total} {noun}s shown"] if top and total > top else []
+
+
+def _caveats(panel: Panel) -> list[str]:
+    same_groups = panel.data.arguments.get("groups") is False
+    return ["holds only for more items from the same groups"] * same_groups + list(panel.caveats)
 
 
 def _examples(visit: Visit, behind: Benchmark) -> list[dict[str, Any]]:
-    if not behind.filter.only("outcome", "score", "item_id"):
+    if not behind.filter.only("outcome", "score", "item_id", "selection"):
         behind = behind.where(outcome=FAILED)
     # Items that every model fails are often badly keyed, and say least about one model.
     is_of_one = bool(behind.filter.only("model"))

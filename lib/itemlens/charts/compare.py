@@ -1,16 +1,17 @@
 """Charts of the gap between runs: `Benchmark.differences`, `gaps` and `ranks`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
 
-from itemlens.charts import grids, style
+from itemlens.charts import grids, marks, style
 from itemlens.charts.grids import Cell
-from itemlens.charts.style import Colours, Spec
-from itemlens.scores.comparison_wording import in_points, p_text, signed, size, span
+from itemlens.charts.style import Colours
+from itemlens.scores import gap_text
+from itemlens.scores.gap_text import in_points, margin_text, p_text, signed, span
 from itemlens.stats.intervals import ALPHA
 from itemlens.wording import count, score_text
 
@@ -34,26 +35,20 @@ def differences(table: pl.DataFrame, *, top: int | None = None) -> go.Figure:
     if not rows:
         return style.nothing("These runs share no item.")
     metric = rows[0]
-    scale, margin = (100 if in_points(metric) else 1), metric["margin"]
+    scale, margin = gap_text.scale(metric), metric["margin"]
     ends = [
         [scale * row[end if math.isfinite(row[end]) else "delta"] for end in ("ci_low", "ci_high")]
         for row in rows
     ]
     tints = [_LOOKS[row["conclusion"]][0] for row in rows]
-    dots = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [scale * row["delta"] for row in rows],
-        "y": list(range(len(rows))),
-        "marker": {
-            "color": tints,
-            "size": 12 if split else 18,
-            "symbol": [_LOOKS[row["conclusion"]][1] for row in rows],
-        },
-        "customdata": [[row.get("subset") or "", _gap_hover(row)] for row in rows],
-        "hovertemplate": "%{customdata[1]}<extra></extra>",
-        "meta": style.opens("subset") if split else style.opens(),
-    }
+    dots = marks.dots(
+        [scale * row["delta"] for row in rows],
+        [(row.get("subset") or "", _gap_hover(row)) for row in rows],
+        style.opens("subset") if split else style.opens(),
+        color=tints,
+        size=12 if split else 18,
+        symbol=[_LOOKS[row["conclusion"]][1] for row in rows],
+    )
     reach = 1.08 * max(2 * scale * margin, *(abs(end) for both in ends for end in both)) or 1
     tall = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
     band = {"type": "rect", "x0": -scale * margin, "x1": scale * margin, "line": {"width": 0}}
@@ -62,30 +57,28 @@ def differences(table: pl.DataFrame, *, top: int | None = None) -> go.Figure:
     notes = [
         {"text": f"← candidate {sides[0]}", "x": 0, "xref": "paper", "xanchor": "left", **above},
         {"text": f"candidate {sides[1]} →", "x": 1, "xref": "paper", "xanchor": "right", **above},
-        {"text": f"margin ±{size(margin, metric)}", "x": 0, **above},
+        {"text": f"margin ±{margin_text(margin, metric)}", "x": 0, **above},
     ]
     labels = [
         f"<b>{signed(row['delta'], row)}</b>  {row['conclusion'].replace('undecided', '')}".strip()
         for row in rows
     ]
-    return style.figure(
-        [bars(ends, tints, 0.3 if split else 0.16), dots],
+    return marks.rows(
+        [marks.bars(ends, tints, 0.3 if split else 0.16), dots],
+        [style.text(row["subset"] or "none", 36) for row in rows] if split else [""],
+        labels if split else [],
+        notes,
         xaxis={
             "range": [-reach, reach],
             "title": {
                 "text": f"candidate minus baseline{' in points' * in_points(metric)}, with its 95% interval"
             },
         },
-        yaxis=style.rows_axis([style.text(row["subset"] or "none", 36) for row in rows] if split else [""]),
         shapes=[
             {**band, **tall, "fillcolor": style.ACCENT, "opacity": 0.12},
             {"type": "line", "x0": 0, "x1": 0, **tall, "layer": "between"},
         ],
-        annotations=notes + (beside(labels) if split else []),
-        margin={"t": 24, "r": room(labels) if split else 12},
         height=84 + 26 * len(rows) if split else 150,
-        hovermode="y",
-        showlegend=False,
     )
 
 
@@ -101,29 +94,6 @@ def _gap_hover(row: Mapping[str, Any]) -> str:
     return "<br>".join(lines)
 
 
-def bars(ends: Sequence[Sequence[float]], tints: Sequence[str], width: float) -> Spec:
-    """An interval on each row."""
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "y": list(range(len(ends))),
-        "base": [low for low, _ in ends],
-        "x": [high - low for low, high in ends],
-        "width": width,
-        "marker": {"color": list(tints), "opacity": 0.4, "cornerradius": 4},
-        "hoverinfo": "skip",
-    }
-
-
-def beside(labels: Sequence[str]) -> list[Spec]:
-    place = {"x": 1, "xref": "paper", "xanchor": "left", "xshift": 10}
-    return [{"text": label, "y": row, **place} for row, label in enumerate(labels)]
-
-
-def room(labels: Sequence[str]) -> int:
-    return 20 + 7 * max(len(label) - len("<b></b>") for label in labels)
-
-
 def ranks(table: pl.DataFrame, *, top: int | None = None, colours: Colours = None) -> go.Figure:
     """Each run's rank, and the ranks that it could have. Every other tier of tied runs is shaded."""
     rows = table[:top].to_dicts()
@@ -132,23 +102,13 @@ def ranks(table: pl.DataFrame, *, top: int | None = None, colours: Colours = Non
     runs = [row["run"] for row in rows]
     tints = style.colours_of(runs, colours)
     spans = ["–".join(map(str, sorted({row["rank_best"], row["rank_worst"]}))) for row in rows]
-    dots = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [row["rank"] for row in rows],
-        "y": list(range(len(rows))),
-        "marker": {"color": tints, "size": 11},
-        "customdata": [
-            [
-                row["run"],
-                f"<b>{style.text(row['run'])}</b><br>{score_text(row['score'], row)} "
-                f"on {count(row['n'], 'item')}<br>rank {row['rank']}, could be {text}<br>tier {row['tier']}",
-            ]
-            for row, text in zip(rows, spans, strict=True)
-        ],
-        "hovertemplate": "%{customdata[1]}<extra></extra>",
-        "meta": style.opens("model"),
-    }
+    hovers = [
+        f"<b>{style.text(row['run'])}</b><br>{score_text(row['score'], row)} "
+        f"on {count(row['n'], 'item')}<br>rank {row['rank']}, could be {text}<br>tier {row['tier']}"
+        for row, text in zip(rows, spans, strict=True)
+    ]
+    told = list(zip(runs, hovers, strict=True))
+    dots = marks.dots([row["rank"] for row in rows], told, style.opens("model"), color=tints)
     tiers = (
         table[:top]
         .with_row_index()
@@ -162,25 +122,21 @@ def ranks(table: pl.DataFrame, *, top: int | None = None, colours: Colours = Non
     labels = [
         f"<b>{text}</b>  {score_text(row['score'], row)}" for row, text in zip(rows, spans, strict=True)
     ]
-    return style.figure(
-        [bars([(row["rank_best"] - 0.25, row["rank_worst"] + 0.25) for row in rows], tints, 0.3), dots],
+    return marks.rows(
+        [marks.bars([(row["rank_best"] - 0.25, row["rank_worst"] + 0.25) for row in rows], tints), dots],
+        style.run_names(runs),
+        labels,
         xaxis={
             "range": [0.5, worst + 0.5],
             "tickvals": sorted({1, *range(every, worst + 1, every)}),
             "side": "top",
             "title": {"text": "rank"},
         },
-        yaxis=style.rows_axis(style.run_names(runs)),
         shapes=[
             {**shade, "y0": first - 0.5, "y1": last + 0.5, "fillcolor": style.NEUTRAL, "opacity": 0.13}
             for tier, first, last in tiers.rows()
             if tier % 2
         ],
-        annotations=beside(labels),
-        margin={"r": room(labels)},
-        height=66 + len(rows) * (36 if len(rows) <= 8 else 24),
-        hovermode="y",
-        showlegend=False,
     )
 
 
@@ -189,7 +145,7 @@ def gaps(table: pl.DataFrame, *, top: int | None = None) -> go.Figure:
     if table.is_empty():
         return style.nothing("No two runs can be compared item by item.")
     metric = table.row(0, named=True)
-    sign, scale = (1 if metric["higher_is_better"] else -1), (100 if in_points(metric) else 1)
+    sign, scale = (1 if metric["higher_is_better"] else -1), gap_text.scale(metric)
     runs = (
         table.group_by("run")
         .agg((pl.col("delta").sum() / (pl.len() + 1) * -sign).round(12))
@@ -255,7 +211,7 @@ def _overview(table: pl.DataFrame, runs: list[str], sign: int, scale: int) -> go
         "hoverongaps": False,
         "hovertemplate": "%{y}<br>against %{x}<br>%{z:+} (0 if not told apart)<extra></extra>",
     }
-    ticks = {"type": "category", "tickvals": list(shown), "showgrid": False}
+    ticks = {"type": "category", "tickvals": list(shown), "showgrid": False, "ticklabelstandoff": 6}
     return style.figure(
         [trace],
         xaxis={

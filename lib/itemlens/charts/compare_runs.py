@@ -6,8 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from itemlens.charts import grids, style
-from itemlens.charts.compare import bars, beside, room
+from itemlens.charts import grids, marks, style
 from itemlens.charts.grids import Cell
 from itemlens.charts.style import Colours
 from itemlens.scores.frontier import MEASURES
@@ -167,7 +166,7 @@ def frontier(table: pl.DataFrame, *, named: list[str] | None = None, colours: Co
         xaxis={
             "title": {"text": unit + ", on a log scale" * wide},
             "type": "log" if wide else "linear",
-            **({"dtick": "D2"} if wide else {}),
+            **({"dtick": "D2", "tickformat": "~s" if rows[0]["spent"] >= 1000 else "~r"} if wide else {}),
         },
         yaxis=style.score_axis(rows[0], title={"text": style.text(rows[0]["metric"], 40)}),
         margin={"l": 130, "r": 130, "t": 20},
@@ -183,39 +182,28 @@ def composite(table: pl.DataFrame, *, top: int | None = None, colours: Colours =
         return style.nothing("No run has a score on every weighted benchmark.")
     runs = [row["run"] for row in rows]
     tints = style.colours_of(runs, colours)
-    dots = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [row["score"] for row in rows],
-        "y": list(range(len(rows))),
-        "marker": {"color": tints, "size": 12},
-        "cliponaxis": False,
-        "customdata": [
-            [f"<b>{style.text(row['run'])}</b><br>{percent(row['score'])}<br>{_interval(row)}"]
-            for row in rows
-        ],
-        "hovertemplate": "%{customdata[0]}<extra></extra>",
-    }
-    labels = [f"<b>{percent(row['score'])}</b>" for row in rows]
+    told = [
+        (row["run"], f"<b>{style.text(row['run'])}</b><br>{percent(row['score'])}<br>{_interval(row)}")
+        for row in rows
+    ]
     low, high = min(row["ci_low"] for row in rows), max(row["ci_high"] for row in rows)
-    return style.figure(
-        [bars([(row["ci_low"], row["ci_high"]) for row in rows], tints, 0.26), dots],
+    return marks.rows(
+        [
+            marks.bars([(row["ci_low"], row["ci_high"]) for row in rows], tints),
+            marks.dots([row["score"] for row in rows], told, None, color=tints),
+        ],
+        style.run_names(runs, 34),
+        [f"<b>{percent(row['score'])}</b>" for row in rows],
         xaxis={
             "tickformat": ".1~%",
             "title": {"text": "composite with its 95% interval"},
             "range": [low - (high - low) / 25, high + (high - low) / 25],
         },
-        yaxis=style.rows_axis(style.run_names(runs, 34)),
-        annotations=beside(labels),
-        margin={"r": room(labels)},
-        height=66 + len(rows) * (36 if len(rows) <= 8 else 26),
-        hovermode="y",
-        showlegend=False,
     )
 
 
 def agreement(table: pl.DataFrame) -> go.Figure:
-    """Kendall's tau between every two benchmarks, from `Workspace.agreement`."""
+    """Kendall's tau between every two benchmarks, from `Workspace.agreement`, coloured where it is clearly not 0."""
     known = table.drop_nulls("tau")
     if known.is_empty():
         return style.nothing("No two benchmarks share two runs whose scores differ.")
@@ -229,9 +217,10 @@ def agreement(table: pl.DataFrame) -> go.Figure:
             f"{row['ci_low']:.2f} to {row['ci_high']:.2f}<br>"
             f"{percent(row['same_order'], 0)} of pairs of runs in the same order"
         )
+        sure, tau = row["ci_low"] * row["ci_high"] > 0, f"{row['tau']:.2f}"
         return Cell(
-            row["tau"],
-            f"<b>{row['tau']:.2f}</b>" + f"  {count(row['runs'], 'run')}" * (len(names) <= 8),
+            row["tau"] * sure,
+            (f"<b>{tau}</b>" if sure else tau) + f"  {count(row['runs'], 'run')}" * (len(names) <= 8),
             hover,
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from itemlens.charts import grids, style
+from itemlens.charts import grids, marks, style
 from itemlens.charts.grids import Cell
 from itemlens.charts.style import Colours
 from itemlens.wording import count, score_text
@@ -24,47 +24,20 @@ def leaderboard(scores: pl.DataFrame, *, top: int | None = None, colours: Colour
     runs = [row["run"] for row in rows]
     tints = style.colours_of(runs, colours)
     ends = [[row["score"] if row[end] is None else row[end] for end in ("ci_low", "ci_high")] for row in rows]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "y": list(range(len(rows))),
-        "base": [low for low, _ in ends],
-        "x": [high - low for low, high in ends],
-        "width": 0.26,
-        "marker": {"color": tints, "opacity": 0.35, "cornerradius": 4},
-        "hoverinfo": "skip",
-    }
-    dots = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [row["score"] for row in rows],
-        "y": bars["y"],
-        "marker": {"color": tints, "size": 12},
-        "cliponaxis": False,
-        "customdata": [[row["run"], _described(row)] for row in rows],
-        "hovertemplate": "%{customdata[1]}<extra></extra>",
-        "meta": style.opens("model"),
-    }
+    told = [(row["run"], _described(row)) for row in rows]
+    dots = marks.dots([row["score"] for row in rows], told, style.opens("model"), color=tints)
     labels = [_figure_label(row, max(each["n"] for each in rows)) for row in rows]
-    beside = [
-        {"text": label, "x": 1, "xref": "paper", "xanchor": "left", "xshift": 10, "y": position}
-        for position, label in enumerate(labels)
-    ]
     low, high = min(low for low, _ in ends), max(high for _, high in ends)
     margin = (high - low) * 0.04 or abs(high) * 0.05 or 1
     direction = "" if rows[0]["higher_is_better"] else ", lower is better"
     title = f"{style.text(rows[0]['metric'], 40)} with its 95% interval{direction}"
-    return style.figure(
-        [bars, dots],
+    return marks.rows(
+        [marks.bars(ends, tints), dots],
+        style.run_names(runs),
+        labels,
         xaxis=style.score_axis(
             rows[0], title={"text": title}, range=[low - margin, high + margin], showgrid=True
         ),
-        yaxis=style.rows_axis(style.run_names(runs)),
-        annotations=beside,
-        margin={"r": 16 + 7 * max(len(label) - len("<b></b>") for label in labels)},
-        height=66 + len(rows) * (36 if len(rows) <= 8 else 26),
-        hovermode="y",
-        showlegend=False,
     )
 
 

@@ -30,7 +30,11 @@ def compare(
     where: Where = None,
     margin: Annotated[
         float | None,
-        Option(metavar="POINTS", help="The largest gap that would not matter. Default: 1 point in 100."),
+        Option(
+            metavar="POINTS",
+            help="The largest gap that would not matter: in points for a percentage, else in the "
+            "score's own units. Default: a hundredth of the range.",
+        ),
     ] = None,
     ignore_groups: Annotated[
         bool, Option("--ignore-groups", help="Take related items as independent.")
@@ -42,7 +46,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Whether a candidate is better than a baseline, worse or equivalent, and what it broke."""
-    from itemlens.scores import comparison_wording as wording
+    from itemlens.scores.comparison import literal
+    from itemlens.scores.gap_text import scale
 
     failing = [word.strip().lower() for words in fail_if or () for word in words.split(",")]
     if unknown := [word for word in failing if word not in _CONCLUSIONS]:
@@ -50,18 +55,16 @@ def compare(
     if markdown and as_json:
         raise QueryError("Choose one of --markdown and --json.")
     chosen = options.chosen(folder, benchmark, metric, keys, where)
-    if margin is not None and any(
-        map(wording.in_points, chosen.metrics().filter(metric=chosen.metric).to_dicts())
-    ):
-        margin /= 100
+    if margin is not None:
+        margin /= max(map(scale, chosen.metrics().filter(metric=chosen.metric).to_dicts()), default=1)
     result = chosen.compare(baseline, candidate, margin=margin, groups=not ignore_groups)
     if as_json:
         output.print_json(result)
     elif markdown:
-        broken = [f"- {wording.literal(line)}" for line in _broken(chosen, result)]
+        broken = [f"- {literal(line)}" for line in _broken(chosen, result)]
         output.say(result.to_markdown(), *(["", _heading(result), "", *broken] if broken else []))
     else:
-        output.say(result.sentence, "", *(f"{name:24}{text}" for name, text in wording.facts(result)), "")
+        output.say(result.sentence, "", *(f"{name:24}{text}" for name, text in result._facts), "")
         output.say(*result.notes, *(f"Warning: {warning}" for warning in result.warnings))
         if result.broken:
             output.say("", _heading(result), *(f"  {line}" for line in _broken(chosen, result)))
@@ -96,7 +99,7 @@ def composite(
     as_json: Json = False,
 ) -> None:
     """One score from several benchmarks, and how often each run is first as the weights vary."""
-    from itemlens.scores.composite_wording import sentence
+    from itemlens.scores.runs_wording import composite_sentence
 
     try:
         weights = {name: float(text) for name, text in options.pairs(weight, "--weight", "NAME=WEIGHT")}
@@ -106,7 +109,7 @@ def composite(
     table = options.existing(folder).composite(weights or None, categories=categories, keys=keys.keys)
     if as_json:
         return output.print_json(table)
-    output.say(sentence(table), "")
+    output.say(composite_sentence(table), "")
     return output.print_table(
         {
             "run": row["run"],

@@ -14,7 +14,7 @@ from itemlens import wording
 from itemlens.charts.style import template_spec
 from itemlens.finding import Finding
 from itemlens.markup import render_markdown, render_note, snippet
-from itemlens.report.slide import slide
+from itemlens.report.slide import for_print, slide
 from itemlens.schema import letter
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -34,6 +34,7 @@ def document(title: str, findings: Sequence[Finding]) -> bytes:
         "written": render_note,
         "snippet": snippet,
         "letter": letter,
+        "for_print": for_print,
         "counted": wording.count,
     }
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")

@@ -7,6 +7,7 @@ from typing import Any
 
 from itemlens.charts.style import template_spec
 from itemlens.errors import ItemlensError
+from itemlens.report.slide import for_print
 
 _SHARPNESS = 2.5
 
@@ -21,11 +22,10 @@ def pictures(figures: Sequence[tuple[dict[str, Any], int]]) -> list[bytes]:
         # MathJax would be fetched from the network.
         async with kaleido.Kaleido(n=1, mathjax=False) as browser:
             for figure, width in figures:
-                traces = [
-                    {**each, "type": "scatter"} if each.get("type") == "scattergl" else each
-                    for each in figure["data"]
-                ]
-                whole = {"data": traces, "layout": {**figure["layout"], "template": template_spec()}}
+                whole = {
+                    "data": for_print(figure)["data"],
+                    "layout": {**figure["layout"], "template": template_spec()},
+                }
                 size = {
                     "format": "png",
                     "width": width,

@@ -19,7 +19,10 @@ _FOOT = 64
 _SMALLEST_ROW = 24
 _LARGEST_SCALE, _SMALLEST_SCALE = 1.5, 1.15
 _TABLE_ROWS, _TABLE_COLUMNS = 8, 6
-_TABLE_FIRST = ("question", "subset", "key", "answer", "kind", "failing", "proposed_key", "suspicion")
+_TABLE_FIRST = (
+    *("question", "subset", "key", "answer", "baseline_answer", "candidate_answer"),
+    *("baseline_score", "candidate_score", "kind", "failing", "proposed_key", "suspicion"),
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,14 @@ def slide(finding: Finding) -> Slide:
     room = (height - figure["layout"]["height"] - 16) // EXAMPLE_HEIGHT if figure else 0
     examples = [each for each in finding.examples if each["question"]][: max(room, 0)] if room >= 2 else []
     return Slide(finding, size, top, width, height, figure, cut, examples)
+
+
+def for_print(figure: dict[str, Any]) -> dict[str, Any]:
+    """WebGL traces come out blank on paper and in pictures, so they are drawn as SVG."""
+    traces = [
+        {**each, "type": "scatter"} if each.get("type") == "scattergl" else each for each in figure["data"]
+    ]
+    return {**figure, "data": traces}
 
 
 def answer_line(example: dict[str, Any]) -> str:

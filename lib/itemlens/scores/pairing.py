@@ -87,7 +87,7 @@ def flips(pairs: pl.DataFrame, metric: Metric) -> pl.DataFrame:
         pl.col("change").cast(pl.Enum(CHANGES)), "p_value", -gain(metric).abs(), "item", nulls_last=True
     ).select(
         *("item_id", "subset", "question", "key", "change"),
-        *(pl.col(f"{side}_value").alias(side) for side in SIDES),
+        *(pl.col(f"{side}_value").alias(f"{side}_score") for side in SIDES),
         (pl.col("candidate_value") - pl.col("baseline_value")).alias("delta"),
         *(f"{side}_{name}" for name in ("answer", "passes", "trials") for side in SIDES),
         *("p_value", "reliable", "flaky"),

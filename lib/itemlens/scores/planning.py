@@ -58,8 +58,14 @@ def repeats_needed(pairs: pl.DataFrame, found: Difference, items: int, metric: M
         within, sampling = within + own, sampling + own * (1 / trials).mean()
         most = max(most, float(np.median(trials)))
     variance = _variance(found)
-    needed = power.repeats_to_reach(variance * found.n / items, max(variance - sampling, 0), within)
-    return max(math.ceil(needed), most + 1) if math.isfinite(needed) else needed
+    # The part that no repeats remove is a difference of two estimates, and often comes out as nothing by luck.
+    likely, cautious = (
+        power.repeats_to_reach(variance * found.n / items, max(total - sampling, 0), within)
+        for total in (variance, power.variance_at_most(variance, min(found.degrees, found.n - 1)))
+    )
+    if math.isfinite(cautious):
+        return max(math.ceil(cautious), most + 1)
+    return None if math.isfinite(likely) else math.inf
 
 
 def _variance(found: Difference) -> float:

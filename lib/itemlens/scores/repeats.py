@@ -54,7 +54,7 @@ def variance(tries: pl.DataFrame) -> pl.DataFrame:
         between, within = repeats.split_variance(means, variances, trials)
         sampling, n = within * (1 / trials).mean(), own.height
         share = sampling / (between + sampling) if sampling else 0.0
-        flaky = own.filter(pl.col("passes") > 0, pl.col("passes") < pl.col("trials")).height
+        flaky = own.filter(pl.col("passes") > 0, pl.col("passes") < pl.col("trials"))["item_id"].to_list()
         errors = np.sqrt([(between + sampling) / n, between / n])
-        rows.append((run, n, flaky, trials.mean(), between, within, share, *errors))
-    return pl.DataFrame(rows, schema=_VARIANCE, orient="row")
+        rows.append((run, n, len(flaky), trials.mean(), between, within, share, *errors, flaky))
+    return pl.DataFrame(rows, schema={**_VARIANCE, "flaky_ids": pl.List(pl.String)}, orient="row")

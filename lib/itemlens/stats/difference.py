@@ -24,6 +24,8 @@ class Difference:
     degrees: float
     """Of freedom in `stderr`. Infinite for the exact test."""
     exact: bool
+    test: str
+    """The one that gave `p_value`."""
     groups: int | None = None
     """How many groups served as the units, if any did."""
 
@@ -72,7 +74,9 @@ def _exact(changes: FloatArray, width: float) -> Difference:
     low, high = tango(wins, losses, n)
     p_value = 1.0 if abs(wins - losses) <= 1 else float(mcnemar(np.asarray(wins), np.asarray(losses)))
     delta = width * (wins - losses) / n
-    return Difference(n, delta, _stderr(changes), width * low, width * high, p_value, math.inf, True)
+    return Difference(
+        n, delta, _stderr(changes), width * low, width * high, p_value, math.inf, True, "McNemar's exact test"
+    )
 
 
 def _student(changes: FloatArray, width: float | None) -> Difference:
@@ -85,15 +89,18 @@ def _student(changes: FloatArray, width: float | None) -> Difference:
     differing = int(np.count_nonzero(changes))
     has_spread = stderr > _ROUNDING * abs(delta)
     p_value = float(t_test(np.asarray(delta), np.asarray(stderr), np.asarray(n - 1.0))) if has_spread else 0.0
-    if differing < FEWEST_DIFFERING or not has_spread:
-        p_value = max(p_value, float(one_sided_run(np.asarray(differing))))
+    test, least = "paired t-test", float(one_sided_run(np.asarray(differing)))
+    if not has_spread:
+        test, p_value = "sign test", least
+    elif differing < FEWEST_DIFFERING and p_value < least:
+        test, p_value = "the least that a sign test gives for so few differences", least
     half = float(t_quantile(np.asarray(n - 1.0))) * stderr if n > 1 else math.inf
     unseen = (width or 0) * Z**2 / (n + Z**2) * (1 - differing / n if has_spread else 1)
     low, high = delta - max(half, unseen), delta + max(half, unseen)
     if p_value < ALPHA:
         # The test needs no such allowance, since under its hypothesis the unseen differences cancel out.
         low, high = (max(low, 0) if low <= 0 < delta else low), (min(high, 0) if delta < 0 <= high else high)
-    return Difference(n, delta, stderr, low, high, p_value, n - 1, False)
+    return Difference(n, delta, stderr, low, high, p_value, n - 1, False, test)
 
 
 def _grouped(plain: Difference, changes: FloatArray, groups: IntArray, units: int) -> Difference:
@@ -104,15 +111,19 @@ def _grouped(plain: Difference, changes: FloatArray, groups: IntArray, units: in
     lean = half**2 * abs(plain.delta) / float(np.abs(changes).mean()) ** 2 / 2 if plain.delta else 0
     far = lean + math.hypot(lean, half)
     if stderr > _ROUNDING * abs(plain.delta):
-        p_value = float(t_test(np.asarray(plain.delta), np.asarray(stderr), np.asarray(degrees)))
+        test, p_value = (
+            "clustered t-test",
+            float(t_test(np.asarray(plain.delta), np.asarray(stderr), np.asarray(degrees))),
+        )
     else:
-        p_value = float(one_sided_run(np.asarray(units)))
+        test, p_value = "sign test on the groups", float(one_sided_run(np.asarray(units)))
     return replace(
         plain,
         stderr=max(plain.stderr, stderr),
         low=min(plain.low, plain.delta - (far if plain.delta < 0 else half)),
         high=max(plain.high, plain.delta + (far if plain.delta > 0 else half)),
         p_value=max(plain.p_value, p_value),
+        test=test if p_value > plain.p_value else plain.test,
         degrees=degrees,
         groups=units,
     )

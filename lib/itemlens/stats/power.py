@@ -35,6 +35,13 @@ def items_to_confine(variance: float, gap: float, margin: float) -> float:
     return float(variance * (errors / room) ** 2)
 
 
+def variance_at_most(estimate: float, degrees: float) -> float:
+    """What the true variance stays under four times in five."""
+    from scipy.special import chdtri
+
+    return float(estimate * degrees / chdtri(degrees, POWER))
+
+
 def repeats_to_reach(variance: float, between: float, within: float) -> float:
     """Repeats of each item that bring `between + within / repeats` down to `variance`, with `within` of both runs."""
     return within / (variance - between) if variance > between else math.inf

@@ -1,6 +1,7 @@
 """Findings in the catalog. They belong to no benchmark, so they outlast the removal of one."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 
@@ -8,31 +9,35 @@ from itemlens.errors import NotFoundError
 from itemlens.finding import Finding
 from itemlens.store.catalog import Catalog, now
 
+Edit = Callable[[list[Finding]], Iterable[Finding]]
+
 _ALL = "select body from documents where kind = 'finding'"
 
 
 def findings(catalog: Catalog) -> list[Finding]:
-    """Those of a sealed benchmark, under its present name or the one that it was sealed with, are held back."""
-    rows = catalog.rows(
-        "select name, value from layers join benchmarks using (benchmark) where kind = 'sealed'"
-    )
-    sealed = {name for now_, then in rows for name in (now_, json.loads(then))}
+    """Those of a sealed benchmark are held back."""
+    rows = catalog.rows("select name from layers join benchmarks using (benchmark) where kind = 'sealed'")
+    sealed = {name for (name,) in rows}
     return [finding for finding in _in_order(catalog.rows(_ALL)) if finding.benchmark not in sealed]
 
 
-def change(catalog: Catalog, edit: Callable[[list[Finding]], Iterable[Finding]]) -> None:
+def change(catalog: Catalog, edit: Edit) -> None:
     """Replace the findings by what `edit` makes of them, in its order. Two tabs' edits never undo each other."""
     with catalog.transaction() as connection:
-        before = _in_order(connection.execute(_ALL).fetchall())
-        after = [replace(finding, position=position) for position, finding in enumerate(edit(list(before)))]
-        gone = {finding.id for finding in before} - {finding.id for finding in after}
-        connection.executemany(
-            "delete from documents where kind = 'finding' and name = ?", [(id_,) for id_ in gone]
-        )
-        connection.executemany(
-            "insert or replace into documents values ('finding', ?, null, ?, ?)",
-            [(each.id, json.dumps(asdict(each), default=str), now()) for each in after if each not in before],
-        )
+        change_within(connection, edit)
+
+
+def change_within(connection: sqlite3.Connection, edit: Edit) -> None:
+    before = _in_order(connection.execute(_ALL).fetchall())
+    after = [replace(finding, position=position) for position, finding in enumerate(edit(list(before)))]
+    gone = {finding.id for finding in before} - {finding.id for finding in after}
+    connection.executemany(
+        "delete from documents where kind = 'finding' and name = ?", [(id_,) for id_ in gone]
+    )
+    connection.executemany(
+        "insert or replace into documents values ('finding', ?, null, ?, ?)",
+        [(each.id, json.dumps(asdict(each), default=str), now()) for each in after if each not in before],
+    )
 
 
 def place_of(among: list[Finding], id_: str) -> int:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import polars as pl
 
 from itemlens.errors import WorkspaceError
+from itemlens.store import findings
 from itemlens.store.catalog import Catalog, Entry
 
 Kind = Literal[
@@ -84,6 +85,7 @@ def rename_benchmark(catalog: Catalog, entry: Entry, name: str) -> None:
         if connection.execute(taken, (name, entry.benchmark)).fetchall():
             raise WorkspaceError(f"There is already a benchmark named {name!r}. To join the two, merge them.")
         connection.execute("update benchmarks set name = ? where benchmark = ?", (name, entry.benchmark))
+        findings.change_within(connection, lambda old: (each._renamed(entry.name, name) for each in old))
 
 
 def touch(connection: sqlite3.Connection, entry: Entry) -> None:

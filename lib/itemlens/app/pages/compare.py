@@ -17,7 +17,7 @@ from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
 from itemlens.errors import QueryError
 from itemlens.filters import RESPONSE_FIELDS
-from itemlens.scores import comparison_wording as words
+from itemlens.scores import gap_text as words
 from itemlens.scores.comparison import Comparison
 from itemlens.scores.frontier import MEASURES
 
@@ -47,7 +47,10 @@ def draw(visit: Visit) -> Markup:
         **pair,
     }
     try:
-        settings: dict[str, Any] = {"margin": _margin(visit, options), "groups": "independent" not in options}
+        settings: dict[str, Any] = {
+            "margin": _margin(visit, options),
+            "groups": options.get("groups") != "same",
+        }
         result = benchmark.compare(baseline, candidate, suspects=False, **settings)
     except QueryError as error:
         return visit.html("compare_refused", message=str(error), **shared)
@@ -57,12 +60,21 @@ def draw(visit: Visit) -> Markup:
     arguments = {**pair, "margin": settings["margin"], "groups": None if settings["groups"] else False}
     gap = call(Benchmark.differences, **arguments)
     own = benchmark.where(model=candidate).filter
+    caveats = ("the runs differ in settings, prompts, keys or errors",) if result.warnings else ()
     return visit.html(
         "compare",
         result=audited or result,
         audited=audited is not None,
         gap=visit.show(
-            Panel("gap", benchmark, gap, call(charts.differences), opens=own, sentence=result.sentence)
+            Panel(
+                "gap",
+                benchmark,
+                gap,
+                call(charts.differences),
+                opens=own,
+                sentence=result.sentence,
+                caveats=caveats,
+            )
         ),
         measures=MEASURES,
         **shared,
@@ -85,7 +97,7 @@ def _pair(visit: Visit, order: list[str]) -> tuple[str, str]:
 
 def _margin(visit: Visit, values: Values) -> float | None:
     margin = actions.number(values, "margin")
-    return margin / 100 if margin and words.in_points(visit.metric) else margin
+    return margin and margin / words.scale(visit.metric)
 
 
 def _details(visit: Visit, result: Comparison, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -7,12 +7,13 @@ from markupsafe import Markup
 
 from itemlens import charts
 from itemlens.app import actions
+from itemlens.app.actions import Values
 from itemlens.app.filter_bar import filter_bar
 from itemlens.app.panel import Panel, call
-from itemlens.app.visit import Visit
+from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
 from itemlens.errors import QueryError
-from itemlens.scores import composite_wording
+from itemlens.scores import runs_wording
 from itemlens.scores.frontier import MEASURES
 from itemlens.scores.gaps import can_rank
 from itemlens.workspace import Workspace
@@ -32,19 +33,16 @@ def _ranks(visit: Visit) -> Markup:
     units = int(sizes["group"].count() + ungrouped)
     has_groups = 1 < units < sizes["items"].sum()
     too_few = has_groups and not can_rank(units, benchmark.scores().height)
-    by_groups = visit.view.options.get("units", "items" if too_few else "groups") == "groups"
+    by_groups = visit.view.options.get("groups", "same" if too_few else "new") != "same"
     groups = None if by_groups else False
-    sentence = composite_wording.ranks_sentence(benchmark.ranks(groups=by_groups))
-    ranks = call(charts.ranks, top=top, colours=visit.colours)
-    grid = Panel(
-        "gaps", benchmark, call(Benchmark.gaps, groups=groups), call(charts.gaps, top=top), sentence=sentence
-    )
+    chart = call(charts.ranks, top=top, colours=visit.colours)
+    ranks = Panel("ranks", benchmark, call(Benchmark.ranks, groups=groups), chart)
+    grid = Panel("gaps", benchmark, call(Benchmark.gaps, groups=groups), call(charts.gaps, top=top))
     return visit.html(
         "scores_ranks",
         bar=filter_bar(visit, _FILTERS),
-        ranks=visit.show(
-            Panel("ranks", benchmark, call(Benchmark.ranks, groups=groups), ranks, sentence=sentence)
-        ),
+        sentence=runs_wording.ranks_sentence(ranks.frame),
+        ranks=visit.show(ranks),
         grid=visit.show(grid, slow=True),
         units=units if has_groups else None,
         too_few=too_few,
@@ -60,12 +58,22 @@ def _repeats(visit: Visit) -> Markup:
         "passes", benchmark, call(Benchmark.pass_rates), call(charts.pass_curves, colours=visit.colours)
     )
     split = Panel("variance", benchmark, call(Benchmark.variance), call(charts.variance, top=_TOP))
+    has_curves = has_repeats and visit.metric["threshold"] is not None and (curves.frame["k"] > 1).any()
     return visit.html(
         "scores_repeats",
+        sentence=runs_wording.passes_sentence(curves.frame)
+        if has_curves
+        else runs_wording.variance_sentence(split.frame if has_repeats else pl.DataFrame()),
         bar=filter_bar(visit, _FILTERS),
-        curves=has_repeats and visit.metric["threshold"] is not None and visit.show(curves),
+        curves=has_curves and visit.show(curves),
         split=has_repeats and visit.show(split),
     )
+
+
+def open_flaky(visit: Visit, values: Values) -> Reply:
+    run = actions.text(values, "run")
+    ids = visit.benchmark.variance().filter(run=run)["flaky_ids"].explode().drop_nulls()
+    return Reply(visit.view.on("failures", visit.whole.select(ids).where(model=run).filter))
 
 
 def _cost(visit: Visit) -> Markup:
@@ -75,6 +83,7 @@ def _cost(visit: Visit) -> Markup:
     return visit.html(
         "scores_cost",
         bar=filter_bar(visit, _FILTERS),
+        sentence=runs_wording.frontier_sentence(panel.frame),
         costs=panel,
         measures={name: words for name, words in MEASURES.items() if panel.frame[name].count()},
     )
@@ -103,9 +112,9 @@ def _composite(visit: Visit) -> Markup:
     }
     data = call(Workspace.composite, weights=weights, categories=categories or None, keys=keys)
     try:
-        sentence = composite_wording.sentence(data(workspace))
+        sentence = runs_wording.composite_sentence(data(workspace))
         chart = call(charts.composite, top=_top(visit), colours=charts.colours(workspace._run_labels()))
-        table = visit.show(Panel("composite", workspace, data, chart, sentence=sentence))
+        table = visit.show(Panel("composite", workspace, data, chart))
     except QueryError as error:
         sentence, table = str(error), None
     agreement = Panel("agreement", workspace, call(Workspace.agreement, keys=keys), call(charts.agreement))

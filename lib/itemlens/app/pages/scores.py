@@ -7,7 +7,7 @@ from itemlens import charts
 from itemlens.app import actions, slicing
 from itemlens.app.actions import Values
 from itemlens.app.filter_bar import filter_bar
-from itemlens.app.pages.score_views import VIEWS
+from itemlens.app.pages.score_views import VIEWS, open_flaky
 from itemlens.app.panel import Panel, call
 from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
@@ -80,4 +80,4 @@ def _set_threshold(visit: Visit, values: Values) -> Reply:
     return Reply(message="The pass threshold was moved. Scores keep their values.")
 
 
-ACTIONS = {"threshold": _set_threshold}
+ACTIONS = {"threshold": _set_threshold, "flaky": open_flaky}

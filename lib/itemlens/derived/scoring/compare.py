@@ -1,6 +1,6 @@
 """Two runs of a scope, compared on the items that they share."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import polars as pl
 from itemlens.derived.auditing import review
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import RESPONSE_FIELDS
-from itemlens.scores import comparison, comparison_wording, fairness, pairing
+from itemlens.scores import comparing, comparison_wording, fairness, pairing
 from itemlens.scores.comparison import Comparison
 from itemlens.scores.linear import is_scored
 from itemlens.store import verdicts as stored
@@ -95,12 +95,12 @@ def suspect_ids(pair: Pair) -> list[str]:
 
 def compare(pair: Pair, margin: float | None, suspects: Collection[str], *, groups: bool) -> Comparison:
     shared, metric, scope = pair.shared, pair.metric, pair.scope
-    margin = comparison.margin_for(margin, shared, metric)
-    fields, asides = comparison.figures(shared, metric, margin, pairs.USAGE, groups=groups)
+    margin = comparing.margin_for(margin, shared, metric)
+    fields, asides = comparing.figures(shared, metric, margin, pairs.USAGE, groups=groups)
     standings = stored.standings(scope.snapshot)
     if scope.keys == "reviewed":
         standings = standings.with_columns(pl.col("status").replace("revised", "verified"))
-    doubt = comparison.doubt(shared, metric, margin, suspects, standings, groups=groups)
+    doubt = comparing.doubt(shared, metric, margin, suspects, standings, groups=groups)
     result = Comparison(
         baseline=pair.labels[0],
         candidate=pair.labels[1],
@@ -109,14 +109,14 @@ def compare(pair: Pair, margin: float | None, suspects: Collection[str], *, grou
         only_baseline=pair.scored[0] - shared.height,
         only_candidate=pair.scored[1] - shared.height,
         doubt=doubt if doubt.n < shared.height else None,
-        warnings=tuple(_warnings(pair)),
-        _metric=metric,
+        warnings=(*_warnings(pair), *_errors(pair, fields, groups=groups)),
         **fields,
     )
     return replace(
         result,
-        sentence=comparison_wording.sentence(result),
-        notes=tuple(comparison_wording.notes(result, asides)),
+        sentence=comparison_wording.sentence(result, metric),
+        notes=tuple(comparison_wording.notes(result, metric, asides)),
+        _facts=comparison_wording.facts(result, metric),
     )
 
 
@@ -134,12 +134,25 @@ def _warnings(pair: Pair) -> list[str]:
     return found
 
 
+def _errors(pair: Pair, fields: Mapping[str, Any], *, groups: bool) -> list[str]:
+    """Says so if leaving out the responses that errored changes the conclusion, or the gap by the margin."""
+    metric, margin = pair.metric, fields["margin"]
+    if (tries := comparing.errors_as_failures(pair.tries, metric)) is None:
+        return []
+    both = pairing.paired(tries, pair.numbers, metric).join(pairs.strata(pair.scope), on="item")
+    found = pairing.gap(both, metric, groups=groups)
+    same = pairing.conclude(found, margin, metric) == fields["conclusion"]
+    if same and abs(found.delta - fields["delta"]) <= margin:
+        return []
+    return [comparison_wording.errors_left_out(found, margin, metric)]
+
+
 def differences(pair: Pair, by: str | None, margin: float | None, *, groups: bool) -> pl.DataFrame:
     if by not in (None, "subset"):
         raise QueryError(
             f"A difference can be split by 'subset', not by {by!r}. Use `where` for other slices."
         )
-    within = comparison.margin_for(margin, pair.shared, pair.metric)
+    within = comparing.margin_for(margin, pair.shared, pair.metric)
     return pair.scope.cached(
         ("differences", by, within, groups),
         lambda: pairing.differences(pair.shared, pair.metric, within, by_subset=bool(by), groups=groups),

@@ -25,10 +25,12 @@ def variance(scope: Scope) -> pl.DataFrame:
 
 def _by_run(scope: Scope, analysis: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.DataFrame:
     """With the labels of the runs, the best first."""
-    table = scope.cached(
-        analysis.__name__,
-        lambda: analysis(pairs.tries(scope).join(pairs.strata(scope), on="item", maintain_order="left")),
-    )
+
+    def compute() -> pl.DataFrame:
+        items = pairs.strata(scope).join(pairs.described(scope).select("item", "item_id"), on="item")
+        return analysis(pairs.tries(scope).join(items, on="item", maintain_order="left"))
+
+    table = scope.cached(analysis.__name__, compute)
     labelled = table.join(scope.snapshot.runs.select("run", "label"), on="run", maintain_order="left")
     ranked = scores(scope).drop_nulls("score").select("run", "model")
     return ranked.join(labelled.drop("run"), left_on="run", right_on="label", maintain_order="left_right")

@@ -26,7 +26,7 @@ PATTERNS = pl.Schema(
         **dict.fromkeys(
             ("failure_rate", "ci_low", "ci_high", "expected_rate", "points_lost", "q_value"), pl.Float64()
         ),
-        **dict.fromkeys(("sentence", "filter"), pl.String()),
+        **dict.fromkeys(("headline", "sentence", "filter"), pl.String()),
         **dict.fromkeys(("examples", "item_ids"), pl.List(pl.String())),
     }
 )
@@ -84,7 +84,8 @@ class Search:
                 row = self._row(pattern, contrast, contrast.values, expected)
                 lead = _lead(who, row, losses.graded, plural=who == "Models")
                 usual = f"{_percent(row['expected_rate'])} {basis}"
-                yield {**row, "sentence": f"{lead}, against {usual}.{self._place(pattern, contrast)}"}
+                headline = f"{lead}, against {usual}."
+                yield {**row, "headline": headline, "sentence": headline + self._place(pattern, contrast)}
 
         if runs == 1:
             yield from answers(panel.all_models(), 1, names[losses.labels[0]], "on the other items")
@@ -108,6 +109,8 @@ class Search:
                 )
                 elsewhere = 100 * float(np.nanmean(np.delete(rise, pattern.rows)))
                 rest = f"it is {abs(elsewhere):.1f} points {'worse' if elsewhere > 0 else 'better'}"
+                lead = _lead(candidate, row, losses.graded)
+                headline = f"{lead}, against {_percent(row['expected_rate'])} for {baseline}."
                 yield {
                     **row,
                     "model": losses.models[1],
@@ -116,8 +119,8 @@ class Search:
                     "fixed": int((rise[pattern.rows] < 0).sum()),
                     "broken": int((rise[pattern.rows] > 0).sum()),
                     "examples": self._examples(pattern.rows, question.contrasts[0].values),
-                    "sentence": f"{_lead(candidate, row, losses.graded)}, against"
-                    f" {_percent(row['expected_rate'])} for {baseline}. On the other items"
+                    "headline": headline,
+                    "sentence": f"{headline} On the other items"
                     f" {rest if abs(elsewhere) >= 0.05 else 'they are level'}.",
                 }
 

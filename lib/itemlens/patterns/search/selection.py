@@ -37,8 +37,8 @@ class Pattern:
 def select(candidates: Candidates, question: Question, share: float) -> list[Pattern]:
     """Forward selection, then backward elimination. The question gets `share` of the error rate.
 
-    A pattern must pass a weighted Bonferroni test (Genovese, Roeder and Wasserman, 2006) on its own. All that
-    follows only removes patterns, so the error rate holds however the candidates are screened and merged.
+    A pattern must pass a weighted Bonferroni test on its own. All that follows only removes patterns, so the error
+    rate holds however the candidates are screened and merged.
     """
     if not candidates.conditions or not len(question.contrasts[0].seen):
         return []

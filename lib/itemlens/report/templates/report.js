@@ -1,10 +1,8 @@
 const template = JSON.parse(document.getElementById("template").textContent);
 for (const element of document.querySelectorAll(".figure")) {
   const { data, layout } = JSON.parse(element.firstElementChild.textContent);
-  // WebGL traces print blank.
-  const traces = data.map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace));
   const sized = { ...layout, template, height: element.clientHeight, width: element.clientWidth, dragmode: false };
-  Plotly.newPlot(element, traces, sized, { displayModeBar: false, showSendToCloud: false, showTips: false });
+  Plotly.newPlot(element, data, sized, { displayModeBar: false, showSendToCloud: false, showTips: false });
 }
 
 // On paper nothing can be unfolded, so each finding's first example is shown whole.

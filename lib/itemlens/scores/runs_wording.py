@@ -1,0 +1,147 @@
+"""What the tables of many runs show, each in a sentence: for its page, and for a slide made of its chart."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from itemlens.scores.frontier import MEASURES
+from itemlens.scores.gap_text import size
+from itemlens.stats.intervals import ALPHA
+from itemlens.wording import count, listing, number, percent, score_text, short_names
+
+
+def composite_sentence(table: pl.DataFrame) -> str:
+    complete, names = table.drop_nulls("score").to_dicts(), short_names(table["run"])
+    if not complete:
+        return "No run has a score on every weighted benchmark. Give those that are missing no weight."
+    first = complete[0]
+    name, score, across = (
+        names[first["run"]],
+        percent(first["score"]),
+        count(len(first["parts"]), "benchmark"),
+    )
+    if len(complete) == 1:
+        return f"Only {name} has a score on every weighted benchmark: {score} across {across}."
+    among = f"Of the {len(complete):,} runs that have every benchmark, " * (len(complete) < table.height)
+    text = f"{among}{name} is first across {across} with {score}{_lead(complete[1:], names)}."
+    if len(first["parts"]) == 1:
+        return text
+    return f"{text} It stays first under {percent(first['first_nearby'], 0)} of nearby weights."
+
+
+def _lead(rivals: list[dict[str, Any]], names: Mapping[str, str]) -> str:
+    tested = [row for row in rivals if row["gap_high"] is not None]
+    if ahead := [names[row["run"]] for row in tested if row["gap_low"] > 0]:
+        return f", but is behind {listing(ahead)} on the items that they share"
+    tied = [names[row["run"]] for row in tested if row["gap_high"] >= 0]
+    if len(tied) > 2:
+        return (
+            f", but cannot be told apart from {'at least ' * (len(tested) < len(rivals))}{len(tied)} others"
+        )
+    if tied:
+        return f", but cannot be told apart from {listing(tied, conjunction='or')}"
+    second = names[rivals[0]["run"]]
+    if rivals[0]["gap_high"] is None:
+        return f", but its lead over {second} cannot be tested item by item"
+    return f", clearly ahead of {second}"
+
+
+def agreement_sentence(pairs: pl.DataFrame) -> str:
+    known = pairs.drop_nulls("tau").sort("tau", "benchmark", "other")
+    sure = known.filter(pl.col("ci_low") * pl.col("ci_high") > 0).to_dicts()
+    if known.is_empty():
+        return "No two benchmarks share two runs whose scores differ."
+    if not sure:
+        runs = count(known.select(pl.max("runs")).item(), "run")
+        return f"With at most {runs} in common, no two benchmarks clearly agree or disagree."
+    most, least = (
+        f"{row['benchmark']} and {row['other']} put {percent(row['same_order'], 0)} of the pairs among "
+        f"{count(row['runs'], 'run')} in the same order"
+        for row in (sure[-1], sure[0])
+    )
+    return f"{most}." if most == least else f"{most}; {least}."
+
+
+def ranks_sentence(ranks: pl.DataFrame) -> str:
+    contenders = ranks.filter(rank_best=1)["run"].to_list()
+    if ranks.height < 2:
+        return "Ranks need scores from at least two runs."
+    names, runs = short_names(ranks["run"]), count(ranks.height, "run")
+    if len(contenders) == ranks.height:
+        return f"{'Either of these runs' if ranks.height == 2 else f'Any of these {runs}'} could be first."
+    who = f"Any of {len(contenders):,} runs"
+    if len(contenders) in (1, 2):
+        who = "Only " + listing([names[run] for run in contenders], conjunction="or")
+    return f"{who} could be first; the {runs} fall into {count(ranks['tier'][-1], 'tier')}."
+
+
+def gaps_sentence(gaps: pl.DataFrame) -> str:
+    pairs = gaps.filter(pl.col("run") < pl.col("other"))
+    apart = pairs.filter(pl.col("p_adjusted") < ALPHA)
+    among = f"{count(pairs.height, 'pair')} among {count(gaps['run'].n_unique(), 'run')}"
+    if apart.is_empty():
+        return f"Of {among}, none can be told apart."
+    least = size(apart.select(pl.col("delta").abs().min()).item(), apart.row(0, named=True))
+    return f"Of {among}, {apart.height:,} can be told apart; the closest of these differ by {least}."
+
+
+def passes_sentence(rates: pl.DataFrame) -> str:
+    """Of the best run that has repeats."""
+    repeated = rates.filter(pl.col("k") > 1)
+    if repeated.is_empty():
+        return "No run here tried most items more than once."
+    run = repeated["run"][0]
+    own = rates.filter(run=run)
+    k = own["k"][-1]
+    once, some, every = (
+        percent(own.filter(k=tries, measure=measure)["score"].item(), 0)
+        for tries, measure in ((1, "pass@k"), (k, "pass@k"), (k, "pass^k"))
+    )
+    name = short_names(rates["run"].unique())[run]
+    return f"{name} passes {once} of items in one try, {some} in at least one of {k}, and {every} in all {k}."
+
+
+def variance_sentence(split: pl.DataFrame) -> str:
+    if split.is_empty():
+        return "No run here tried an item more than once."
+    low, high = (percent(split["sampling_share"].sort()[end], 0) for end in (0, -1))
+    share = low if low == high else f"{low} to {high}"
+    whose = (
+        f"the score of {short_names(split['run'])[split['run'][0]]}"
+        if split.height == 1
+        else f"the scores of {count(split.height, 'run')}"
+    )
+    return f"Sampling makes up {share} of the variance in {whose}; more repeats remove only that part."
+
+
+def frontier_sentence(usage: pl.DataFrame) -> str:
+    known, names = usage.drop_nulls(["spent", "score"]), short_names(usage["run"])
+    if known.is_empty():
+        return "These runs record no cost, tokens or latency."
+    best = known.filter("frontier").sort("spent", maintain_order=True).to_dicts()
+    name, measure = names[best[0]["run"]], MEASURES[best[0]["measure"]]
+    if known.height == 1:
+        return f"Only {name} has a figure for {measure}: {number(best[0]['spent'])}."
+    if len(best) == 1:
+        return f"By {measure}, no run needs less than {name}, and none scores better."
+    least, most = (
+        f"{names[row['run']]} ({score_text(row['score'], row)} for {number(row['spent'])})"
+        for row in (best[0], best[-1])
+    )
+    return (
+        f"By {measure}, {len(best):,} of {known.height:,} runs are on the frontier, from {least} to {most}."
+    )
+
+
+def subsets_sentence(differences: pl.DataFrame, baseline: str, candidate: str) -> str:
+    names, subsets = short_names([baseline, candidate]), count(differences.height, "subset")
+    clearest = differences.sort("p_adjusted", maintain_order=True)
+    parts = [
+        f"{side} on {listing(found['subset'].fill_null('items without a subset').to_list())}"
+        for side in ("worse", "better")
+        if (found := clearest.filter(conclusion=side)).height
+    ]
+    if not parts:
+        return f"None of {subsets} shows a clear gap between {names[candidate]} and {names[baseline]}."
+    return f"Against {names[baseline]}, over {subsets}, {names[candidate]} is {', and '.join(parts)}."
