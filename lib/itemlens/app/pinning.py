@@ -1,5 +1,6 @@
 """Makes a finding of any panel of a drawn page."""
 
+import hashlib
 import json
 import uuid
 from dataclasses import replace
@@ -25,6 +26,7 @@ _EXAMPLES = 5
 _RESPONSES = 3
 _ROWS = 200
 _LONGEST_TEXT = 1_500
+_ACROSS = "all-"
 
 
 def panel_of(visit: Visit, key: str) -> Panel:
@@ -67,7 +69,7 @@ def pinned(visit: Visit, key: str) -> Finding:
         view=visit.view.query,
         panel=key,
         items=behind.filter.to_query(),
-        version=visit.whole._data_version(),
+        version=_version(visit.workspace, visit.whole, across=isinstance(panel.subject, Workspace)),
         created_at=datetime.now(UTC).isoformat(timespec="seconds"),
         caption=", ".join(
             [*map(visit.whole._in_words, visit.view.filter), *_left_out(panel), *_caveats(panel)]
@@ -91,9 +93,19 @@ def standing(workspace: Workspace, finding: Finding) -> str:
     """`current`, `changed`, or `gone` if its benchmark or metric is."""
     try:
         benchmark = workspace[finding.benchmark].using(metric=finding.metric, keys=finding.keys)  # type: ignore[arg-type]
-        return "current" if benchmark._data_version() == finding.version else "changed"
+        version = _version(workspace, benchmark, across=finding.version.startswith(_ACROSS))
+        return "current" if version == finding.version else "changed"
     except ItemlensError:
         return "gone"
+
+
+def _version(workspace: Workspace, benchmark: Benchmark, *, across: bool) -> str:
+    """A finding made `across` the workspace rests on every benchmark that is not sealed."""
+    if not across:
+        return benchmark._data_version()
+    each = (workspace[name].using(keys=benchmark.keys) for name in workspace if not workspace[name].sealed)
+    versions = sorted((own._data_version(), own.metric) for own in each)
+    return _ACROSS + hashlib.sha256(repr(versions).encode()).hexdigest()[:16]
 
 
 def _left_out(panel: Panel) -> list[str]:

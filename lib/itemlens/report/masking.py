@@ -10,7 +10,17 @@ from itemlens.charts import style
 from itemlens.finding import Finding
 from itemlens.wording import short_names
 
-_LABELS_OF_FIGURES = {"text", "ticktext", "name", "customdata", "hovertemplate", "hovertext"}
+_LABELS_OF_FIGURES = {
+    "text",
+    "ticktext",
+    "name",
+    "legendgroup",
+    "customdata",
+    "hovertemplate",
+    "hovertext",
+    "x",
+    "y",
+}
 _FROM_THE_BENCHMARK = {"question", "choices", "keys", "key", "item_id", "subset"}
 
 

@@ -19,6 +19,7 @@ from itemlens.scores.gaps import can_rank
 from itemlens.workspace import Workspace
 
 _TOP = 20
+_ACROSS = ("with other benchmarks, each by its primary metric",)
 _FILTERS = ("model", "subset", "split", "metadata")
 
 
@@ -114,10 +115,12 @@ def _composite(visit: Visit) -> Markup:
     try:
         sentence = runs_wording.composite_sentence(data(workspace))
         chart = call(charts.composite, top=_top(visit), colours=charts.colours(workspace._run_labels()))
-        table = visit.show(Panel("composite", workspace, data, chart))
+        table = visit.show(Panel("composite", workspace, data, chart, caveats=_ACROSS))
     except QueryError as error:
         sentence, table = str(error), None
-    agreement = Panel("agreement", workspace, call(Workspace.agreement, keys=keys), call(charts.agreement))
+    agreement = Panel(
+        "agreement", workspace, call(Workspace.agreement, keys=keys), call(charts.agreement), caveats=_ACROSS
+    )
     return visit.html(
         "scores_composite",
         table=table,
