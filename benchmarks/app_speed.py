@@ -13,6 +13,7 @@ from benchmarks import synthetic
 from tests.browser.harness import Server, Tabs, launch, write_notebook
 
 _VISITS = 3
+_READING_MS = 500
 # Timed in the page, from the click to the frame in which all that is in sight is drawn, and then all the rest.
 _TIMED = """async ([selector, typed]) => {
   const root = document.querySelector(".itemlens"), target = root.querySelector(selector);
@@ -72,6 +73,10 @@ def _redraws(page: Page) -> dict[str, list[list[float]]]:
     visit("review")
     for _ in range(8):
         timed("next item to review", "[data-key=j]")
+    page.evaluate(_TIMED, ["itemlens-reviewer [name=name]", "benchmark"])
+    for _ in range(8):
+        page.wait_for_timeout(_READING_MS)
+        timed("a verdict to the next item", "[data-key=v]")
     return times
 
 

@@ -14,6 +14,7 @@ from itemlens.api.findings import FindingMethods
 from itemlens.api.own_work import RunMethods
 from itemlens.api.track_record import TrackRecordMethods
 from itemlens.benchmark import Benchmark
+from itemlens.derived.auditing import review_scores
 from itemlens.derived.scoring import composite, scores
 from itemlens.errors import NotFoundError, ReadError, WorkspaceError
 from itemlens.filters import Filter
@@ -167,6 +168,22 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
     def agreement(self, *, keys: Keys = "original") -> pl.DataFrame:
         """For every two benchmarks, how alike they order the runs that both have."""
         return composite.agreement(self._scopes(keys))
+
+    def reliability(
+        self,
+        benchmarks: Sequence[str] | None = None,
+        *,
+        categories: Mapping[str, str] | None = None,
+        keys: Keys = "reviewed",
+    ) -> pl.DataFrame:
+        """Each run's errors left, and its `error_rate` averaged within `categories` of benchmarks, then over them.
+
+        By default every benchmark counts that is not sealed, and each is a category.
+        """
+        names = dict.fromkeys([benchmarks] if isinstance(benchmarks, str) else benchmarks or ())
+        chosen = [self[name] for name in names] or [each for each in self._all() if not each.sealed]
+        scopes = [each.using(keys=keys)._scope() for each in chosen]
+        return review_scores.reliability_over_benchmarks(scopes, categories)
 
     def models(self) -> pl.DataFrame:
         """One row for each model that has a run, with the metadata attached to it."""

@@ -60,7 +60,7 @@ def test_platinums_own_failures_are_read_as_platinum_read_them(test_data):
 
 def test_a_preview_shows_both_directions_and_changes_nothing(benchmark):
     flips = benchmark.preview_regrade("last-number")
-    assert flips.select("item_id", "answer", "after").rows() == [("q0", "7", "right"), ("q1", "8", "wrong")]
+    assert flips.select("item_id", "answer", "outcome").rows() == [("q0", "7", "right"), ("q1", "8", "wrong")]
     assert benchmark.item_scores()["score"].to_list() == [0, 1, 0]
 
 

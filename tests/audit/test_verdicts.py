@@ -132,6 +132,7 @@ def test_only_the_random_queue_gives_a_flaw_rate(ws):
         {"status": "rejected", "defect": "ugly"},
         {"status": "rejected", "reviewer": " "},
         {"status": "rejected", "item_id": "q99"},
+        {"status": "rejected", "queue": "random"},
     ],
 )
 def test_a_verdict_that_makes_no_sense_is_refused(benchmark, arguments):
@@ -158,10 +159,75 @@ def test_every_link_of_a_review_under_way_can_be_drawn(ws):
         )
         site.act(View("review"), "verdict", {"item": "q1", "status": "revised", "key-B": "B"})
     site.act(View("review").set(grader="auto"), "regrade", {})
-    tabs = ("queue", "flaws", "rescore", "reviewers", "regrade&grader=boxed", "regrade&grader=regex", "files")
+    tabs = (
+        "queue",
+        "flaws",
+        "rescore",
+        "reliability",
+        "reviewers",
+        "regrade&grader=boxed",
+        "regrade&grader=regex",
+        "files",
+    )
     pages = [site.draw(View.parse(f"page=review&tab={tab}")).html for tab in tabs]
     links = {html.unescape(link) for page in pages for link in re.findall(r'href="(\?[^"]*)"', page)}
     wanted = (link for link in links if "page=review" in link or "fault" in link)
     for page in [*pages, *(site.draw(View.parse(link)).html for link in wanted)]:
         assert 'role="alert"' not in page, html.unescape(page.partition('role="alert"')[2][-1500:])
         assert "<b>x</b>" not in page
+
+
+def test_reliability_across_benchmarks_averages_within_categories_first(ws, cli):
+    answers = {
+        "sums": {"a": "AB", "b": "AA"},
+        "products": {"a": "BBBA", "b": "AAAA"},
+        "logic": {"a": "AAAAB"},
+    }
+    for name, given in answers.items():
+        ws.add(quiz(given, benchmark=name))
+    ws["products"].review("q0", "rejected", reviewer="one")
+    maths = {"sums": "maths", "products": "maths"}
+    mean = ((1 / 2 + 2 / 3) / 2 + 1 / 5) / 2
+    assert ws.reliability(categories=maths).select("run", "errors", "error_rate", "perfect").rows() == [
+        ("a", 4, pytest.approx(mean), False),
+        ("b", 0, None, False),
+    ]
+    flags = ("-b", "sums", "-b", "products", "--keys", "original", "--json")
+    rows = cli("review", "reliability", *flags).json
+    assert [(row["run"], row["error_rate"], row["perfect"]) for row in rows] == [
+        ("b", 0, True),
+        ("a", 5 / 8, False),
+    ]
+    with pytest.raises(itemlens.NotFoundError):
+        ws.reliability(categories={"sum": "maths"})
+    view = View.parse(
+        "page=review&benchmark=sums&tab=reliability&in.sums=maths&in.products=maths&use.logic=yes"
+    )
+    assert f"<b>{mean:.2%}</b>" in Site(ws).draw(view).html
+
+
+def test_a_skipped_item_waits_until_the_others_are_done_but_not_in_the_sample(ws):
+    ws.add(quiz({"a": "BBBA", "b": "BCAA"}))
+
+    def judged(queue):
+        """The places in the queue of the items that come up, after the first is skipped."""
+        site, view, found = Site(ws), View("review").set(queue=queue), []
+        site.act(view, "introduce", {"name": queue, "blind": "1"})
+        order = ws["quiz"].review_queue(queue, blind=queue)["item_id"].to_list()
+        view = site.draw(view).view.set(item=order[1])
+        while item := view.options.get("item"):
+            found.append(order.index(item))
+            following = re.search(r'name="following" value="(\w*)"', site.draw(view).html)[1]
+            view = site.act(view, "verdict", {"item": item, "status": "unsure", "following": following}).view
+        return found
+
+    assert judged("suspicion") == [1, 2, 3, 0] and judged("sample") == [1, 0, 2, 3]
+
+
+def test_a_blind_reviewer_is_shown_no_other_verdict(ws, benchmark):
+    benchmark.review("q0", "rejected", reviewer="one", note="a giveaway")
+    site = Site(ws)
+    for blind in ("", "1"):
+        site.act(View("review"), "introduce", {"name": "two", "blind": blind})
+        for view in (View("review").set(item="q0"), View("review").set(tab="reviewers")):
+            assert ("a giveaway" in site.draw(view).html) == (not blind)

@@ -2,11 +2,12 @@ import signal
 import subprocess
 import sys
 
+import polars as pl
 import psutil
 from playwright.sync_api import expect
 
 from tests.audit.quiz import simulated
-from tests.browser.app import drawn, press, query
+from tests.browser.app import click, drawn, press, query
 from tests.tables import saved
 
 
@@ -48,6 +49,22 @@ def test_a_reviewer_works_by_keyboard_and_is_remembered(ws, serve, tab):
         (second, "revised", "A | C", "two are right, very", "one"),
         (mistake, "verified", None, None, "one"),
     ]
+
+    click(page, "[href*='tab=files']")
+    page.get_by_label("Reviewer, for rows").fill("two")
+    page.get_by_label("What a number").select_option("1")
+    sheet = b"id;status;key\nq58;revised;2\nq59;rejected;\nq99;rejected;\n"
+    page.locator("[type=file]").set_input_files({"name": "v.csv", "mimeType": "text/csv", "buffer": sheet})
+    expect(page.locator(".il-note")).to_contain_text("1 row matched no item: v.csv, row 4")
+    with page.expect_download() as download:
+        click(drawn(page), "[data-act=export_review][data-format=csv]")
+    rows = pl.read_csv(download.value.path()).select("item_id", "key", "reviewer").rows()
+    assert set(rows) == {
+        (first, "A", "one"),
+        (second, "A | C", "one"),
+        ("q58", "B", "two"),
+        ("q59", None, "two"),
+    }
     page.close()
     server.stop()
 

@@ -72,8 +72,15 @@ class ReviewMethods(Selection):
             raise QueryError(f"The flaw rate can be split by 'subset', not by {by!r}.")
         return review.flaw_rate(self._scope(), by_subset=by == "subset")
 
-    def set_subset_sizes(self, sizes: Mapping[str, int] | None) -> None:
-        """Say that these items are a random part of subsets of these full sizes, for `flaw_rate`. `None` undoes it."""
+    def set_subset_sizes(self, sizes: Mapping[str, int] | str | os.PathLike[str] | None) -> None:
+        """Say that these items are a random part of subsets of these full sizes, for `flaw_rate`. `None` undoes it.
+
+        A file has two columns: each subset, and its size.
+        """
+        if isinstance(sizes, str | os.PathLike):
+            from itemlens.readers.verdicts import read_sizes
+
+            sizes = read_sizes(Path(sizes).expanduser())
         self._set("sizes", "", review.checked_sizes(self._scope(), sizes) if sizes else None)
 
     def rescored(self) -> pl.DataFrame:
@@ -83,12 +90,12 @@ class ReviewMethods(Selection):
         """
         return review_scores.rescored(self._scope())
 
-    def reliability(self, categories: Mapping[str, str] | None = None) -> pl.DataFrame:
+    def reliability(self, *, categories: Mapping[str, str] | None = None) -> pl.DataFrame:
         """Each run's errors left after the review. `categories` maps subsets to the groups that count equally."""
-        return review_scores.reliability([self._scope()], categories)
+        return review_scores.reliability_over_subsets(self._scope(), categories)
 
     def preview_regrade(self, grader: str | Callable[[str], str | None]) -> pl.DataFrame:
-        """The selected responses whose outcome another grader would flip, `before` and `after`. Nothing is changed.
+        """The selected responses whose outcome another grader would flip from `outcome_before`. Nothing is changed.
 
         `grader` is a name from docs/review.md, or a function from a response's text to its answer.
         """
@@ -111,16 +118,19 @@ class ReviewMethods(Selection):
     def import_verdicts(
         self,
         *files: str | os.PathLike[str],
+        columns: Mapping[str, str] | None = None,
         reviewer: str | None = None,
         random_sample: bool = False,
         key_base: Literal[0, 1] | None = None,
     ) -> VerdictImport:
         """Read verdicts from files or folders, and say which rows found no item, or several.
 
-        `reviewer` stands for rows that name none. `random_sample` vouches that within each subset these items
-        were drawn at random. `key_base` says from where a choice's index counts.
+        `columns` maps roles to a table's columns. `reviewer` stands for rows that name none. `random_sample`
+        vouches that within each subset these items were drawn at random. `key_base` says from where a choice's
+        index counts.
         """
-        return review_files.read(self._scope(), [Path(f) for f in files], reviewer, random_sample, key_base)
+        paths = [Path(file).expanduser() for file in files]
+        return review_files.read(self._scope(), paths, columns or {}, reviewer, random_sample, key_base)
 
     def export_review(self, path: str | os.PathLike[str], *, corrections: bool | None = None) -> int:
         """Write the corrected benchmark (.jsonl, .parquet) or only the `corrections` (.csv), and count the rows."""

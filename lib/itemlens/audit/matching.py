@@ -44,6 +44,7 @@ class Finder:
         fields = ("item", "item_id", "upstream_id", "subset", "question", "choices", "keys")
         self._items = {row[0]: Known(*row) for row in items.select(fields).iter_rows()}
         self._by_id = {known.item_id: known for known in self._items.values()}
+        self._subsets = set(map(_plain, items["subset"].drop_nulls().unique())) - {""}
         self._by_upstream: dict[str | None, list[Known]] = {}
         names = pl.concat([items.select(aliases.columns), aliases]).unique(maintain_order=True)
         for item, name in names.iter_rows():
@@ -55,34 +56,50 @@ class Finder:
         subset: str | None,
         question: str | None,
         choices: Sequence[str],
-        is_prompt: bool,
+        prompts: Sequence[str],
     ) -> list[Known]:
-        """By id, else by question and choices. An id whose item has another question is no match."""
-        by_id = [] if item_id is None else self._by_upstream.get(item_id, [])
-        if item_id in self._by_id:
-            by_id = [self._by_id[item_id]]
-        if question:
-            asked = loose(question)
-            by_id = [k for k in by_id if asked in loose(k.question) or loose(k.question) in asked]
-        if by_id:
-            return _preferring(by_id, lambda known: known.subset == subset)
-        found: list[Known] = []
-        for form in (exact, loose) if question else ():
-            found = found or self._by_question[form].get(form(question), [])
-        if not found and question and is_prompt:
-            prompt = loose(question)
-            inside = [text for text in self._by_question[loose] if len(text) >= 20 and text in prompt]
-            found = self._by_question[loose][max(inside, key=len)] if inside else []
-        if choices:
-            found = [
-                k
-                for k in found
-                if not k.choices or sorted(map(loose, k.choices)) == sorted(map(loose, choices))
-            ]
-            found = _preferring(
-                found, lambda k: list(map(exact, k.choices or ())) == list(map(exact, choices))
-            )
-        return _preferring(found, lambda known: known.subset == subset)
+        """By id, else by question and choices, else by the question that stands in a prompt.
+
+        An id whose item has another question, or lies in another of the benchmark's subsets, is no match.
+        """
+        texts, subset = [text for text in (question, *prompts) if text], _plain(subset)
+        found = [
+            known
+            for known in self._with_id(item_id)
+            if (not texts or any(_overlap(text, known.question or "") for text in texts))
+            and (subset not in self._subsets or _plain(known.subset) == subset)
+        ]
+        if not found:
+            found = next(filter(None, map(self._asking, texts)), None) or self._inside(prompts)
+            if choices:
+                wanted = sorted(map(loose, choices))
+                found = [k for k in found if not k.choices or sorted(map(loose, k.choices)) == wanted]
+                found = _preferring(
+                    found, lambda k: list(map(exact, k.choices or ())) == list(map(exact, choices))
+                )
+        return _preferring(found, lambda known: _plain(known.subset) == subset)
+
+    def _with_id(self, item_id: str | None) -> list[Known]:
+        # A column of whole numbers with a gap in it comes out of pandas as 1.0, 2.0.
+        for name in (item_id, re.sub(r"^(\d+)\.0$", r"\1", item_id)) if item_id else ():
+            if found := [self._by_id[name]] if name in self._by_id else self._by_upstream.get(name):
+                return found
+        return []
+
+    def _asking(self, question: str) -> list[Known]:
+        return self._by_question[exact].get(exact(question)) or [
+            known
+            for known in self._by_question[loose].get(loose(question), [])
+            if _overlap(question, known.question or "")
+        ]
+
+    def _inside(self, prompts: Sequence[str]) -> list[Known]:
+        if not prompts:
+            return []
+        prompt = loose(prompts[0])
+        inside = [text for text in self._by_question[loose] if len(text) >= 20 and text in prompt]
+        found = self._by_question[loose][max(inside, key=len)] if inside else []
+        return [known for known in found if _overlap(prompts[0], known.question or "")]
 
     @cached_property
     def _by_question(self) -> dict[Callable[[str | None], str], dict[str, list[Known]]]:
@@ -92,6 +109,17 @@ class Finder:
                 if known.question:
                     table.setdefault(form(known.question), []).append(known)
         return tables
+
+
+def _plain(subset: str | None) -> str:
+    return re.sub(r"[\W_]", "", exact(subset))
+
+
+def _overlap(one: str, other: str) -> bool:
+    """Whether one text stands in the other. A sign may be lost or mangled, but not be another sign."""
+    a, b = loose(one), loose(other)
+    signs = [{c for c in text if c > "~" and unicodedata.category(c) == "Sm"} for text in (one, other)]
+    return (a in b or b in a) and (signs[0] <= signs[1] or signs[1] <= signs[0])
 
 
 def _preferring(found: list[Known], test: Callable[[Known], bool]) -> list[Known]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from itemlens.errors import QueryError
+from itemlens.errors import NotFoundError
 
 FAULTS = ("benchmark_fault", "own_fault", "in_doubt", "unreviewed")
 
@@ -67,13 +67,13 @@ def reliability(parts: pl.DataFrame, categories: Mapping[str, str] | None) -> pl
     """From each run's `errors` in `n` responses to each `part`: a subset or a benchmark.
 
     `error_rate` averages the parts within a category, then the categories (Vendrow et al., arXiv 2502.03461).
-    Without categories each part is one. It is null for a run that lacks a part, whose mean would not compare.
+    A part without a category is one of its own. A run that lacks a part has no rate, as its mean would not
+    compare, and is not `perfect`.
     """
-    part = pl.col("part")
-    if categories is not None:
-        if missing := sorted(set(parts["part"]) - set(categories)):
-            raise QueryError(f"Give a category for {', '.join(map(repr, missing[:8]))} too.")
-        part = part.replace_strict(dict(categories))
+    categories = categories or {}
+    if unknown := categories.keys() - set(parts["part"]):
+        raise NotFoundError.among("subset or benchmark", min(unknown), sorted(set(parts["part"])))
+    part = pl.col("part").replace(dict(categories))
     parts = parts.filter(pl.col("n") > 0)
     is_complete = pl.col("parts") == parts["part"].n_unique()
     return (
@@ -88,6 +88,8 @@ def reliability(parts: pl.DataFrame, categories: Mapping[str, str] | None) -> pl
         .agg(
             pl.col("errors", "n", "parts", "perfect_parts").sum().cast(pl.Int64), pl.col("error_rate").mean()
         )
-        .with_columns(error_rate=pl.when(is_complete).then("error_rate"), perfect=pl.col("errors") == 0)
+        .with_columns(
+            error_rate=pl.when(is_complete).then("error_rate"), perfect=is_complete & (pl.col("errors") == 0)
+        )
         .sort(pl.col("error_rate").round(12), "errors", "run", nulls_last=True)
     )

@@ -6,7 +6,7 @@ from itertools import combinations
 import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
-from itemlens.grading import as_letter
+from itemlens.grading import parse_number, written_keys
 from itemlens.schema import letter
 from itemlens.stats.agreement import kappa
 
@@ -34,16 +34,30 @@ def new_keys(
     """A revision's keys as they are stored: letters where the item has choices."""
     keys = []
     for key in filter(None, map(str.strip, given)):
-        if choices and not (name := as_letter(key, choices, base=None)):
+        if choices and not (name := written_keys.choice(key, choices)):
             raise QueryError(
                 f"{key!r} is not one of the item's choices. Give a letter from A to {letter(len(choices) - 1)}."
             )
         keys.append(name if choices and name else key)
     if not keys:
         raise QueryError("A revised item needs its new key. If no answer is right, reject the item.")
-    if set(keys) == set(old or ()):
+    if are_same_keys(keys, old):
         raise QueryError(f"{' or '.join(keys)} is the key already. Give another key, or verify the item.")
     return tuple(sorted(set(keys)) if choices else dict.fromkeys(keys))
+
+
+def are_same_keys(keys: Sequence[str], others: Sequence[str] | None) -> bool:
+    """Numbers count by their value."""
+    one, other = (
+        {key if (number := parse_number(key)) is None else number for key in each}
+        for each in (keys, others or ())
+    )
+    return one == other
+
+
+def defect_named(text: str) -> str | None:
+    words = text.lower().replace("_", " ").replace("-", " ").split()
+    return next((defect for defect in DEFECTS if defect.replace("-", " ").split() == words), None)
 
 
 def check(status: str, defect: str | None, reviewer: str) -> None:

@@ -1,6 +1,5 @@
 """Commands that audit a benchmark: suspects, verdicts in and out, rescoring and regrading."""
 
-import csv
 import getpass
 from pathlib import Path
 from typing import Annotated, Any, Literal, cast
@@ -8,9 +7,10 @@ from typing import Annotated, Any, Literal, cast
 import typer
 from typer import Argument, Option
 
-from itemlens.cli import options, output
+from itemlens.cli import endpoint_options, options, output
+from itemlens.cli.endpoint_options import Columns
 from itemlens.cli.options import Folder, Json, KeyChoice, KeySet, Limit, Metric, Name, Where
-from itemlens.errors import QueryError, ReadError
+from itemlens.errors import QueryError
 from itemlens.wording import count, percent, score_text
 
 commands = typer.Typer()
@@ -19,7 +19,7 @@ commands.add_typer(group, name="review")
 
 _ROWS = 20
 Sizes = Annotated[
-    Path | None, Option(metavar="FILE", help="A CSV of each subset and its full size, for the flaw rate.")
+    Path | None, Option(metavar="FILE", help="A table of each subset and its full size, for the flaw rate.")
 ]
 
 
@@ -59,6 +59,7 @@ def import_verdicts(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Tables of verdicts, or folders of them.")],
     folder: Folder = None,
     benchmark: Name = None,
+    columns: Columns = None,
     reviewer: Annotated[str | None, Option(metavar="NAME", help="For rows that name no reviewer.")] = None,
     random_sample: Annotated[
         bool, Option("--random-sample", help="Within each subset, these items were drawn at random.")
@@ -70,9 +71,10 @@ def import_verdicts(
     """Read verdicts: a plain table, MMLU-Redux's sheets, platinum-bench or SWE-bench Verified's annotations."""
     chosen = options.chosen(folder, benchmark)
     if sizes:
-        chosen.set_subset_sizes(_read_sizes(sizes))
+        chosen.set_subset_sizes(sizes)
     summary = chosen.import_verdicts(
         *files,
+        columns=endpoint_options.columns(columns),
         reviewer=reviewer,
         random_sample=random_sample,
         key_base=cast("Literal[0, 1] | None", key_base),
@@ -116,12 +118,17 @@ def status(
     """The review's progress, the flaw rate, and each run's score before and after."""
     chosen = options.chosen(folder, benchmark, metric, KeyChoice.original, where)
     if sizes:
-        chosen.set_subset_sizes(_read_sizes(sizes))
+        chosen.set_subset_sizes(sizes)
     counts = dict(chosen.review_progress().rows())
     flaws, scores = chosen.flaw_rate().row(0, named=True), chosen.using(keys=keys.keys).rescored()
     if as_json:
         return output.print_json(
-            {"items": counts, "flaws": flaws, "agreement": chosen.reviewer_agreement(), "scores": scores}
+            {
+                "progress": counts,
+                "flaw_rate": flaws,
+                "agreement": chosen.reviewer_agreement(),
+                "scores": scores,
+            }
         )
     output.say(", ".join(f"{n:,} {name}" for name, n in counts.items()) + ".", _flaws(flaws), "")
     return output.print_table(
@@ -133,9 +140,49 @@ def status(
             "failures": row["failures"],
             "benchmark's fault": row["benchmark_fault"],
             "own fault": row["own_fault"],
+            "in doubt": row["in_doubt"] or None,
+            "not reviewed": row["unreviewed"] or None,
             "not regraded": row["not_regraded"] or None,
         }
         for row in scores.to_dicts()
+    )
+
+
+@group.command("reliability")
+def reliability(
+    folder: Folder = None,
+    benchmarks: Annotated[
+        list[str] | None,
+        Option("--benchmark", "-b", metavar="NAME", help="Repeatable. One alone is split by its subsets."),
+    ] = None,
+    category: Annotated[
+        list[str] | None,
+        Option(metavar="PART=NAME", help="The category of a benchmark or subset. Repeatable."),
+    ] = None,
+    keys: KeySet = KeyChoice.reviewed,
+    as_json: Json = False,
+) -> None:
+    """Each run's errors left, and its error rate averaged by category, over benchmarks or subsets."""
+    workspace, categories = options.existing(folder), dict(options.pairs(category, "--category", "PART=NAME"))
+    if len(names := benchmarks or list(workspace)) == 1:
+        if keys.keys == "original":
+            raise QueryError(
+                "A benchmark's reliability is counted after its review. Leave out --keys original."
+            )
+        table = workspace[names[0]].using(keys=keys.keys).reliability(categories=categories)
+    else:
+        table = workspace.reliability(benchmarks, categories=categories, keys=keys.keys)
+    if as_json:
+        return output.print_json(table)
+    return output.print_table(
+        {
+            "run": row["run"],
+            "errors": row["errors"],
+            "responses": row["n"],
+            "perfect on": f"{row['perfect_parts']} of {row['parts']}",
+            "mean error rate": percent(row["error_rate"], 2),
+        }
+        for row in table.to_dicts()
     )
 
 
@@ -170,13 +217,13 @@ def regrade(
     flips = chosen.regrade(grader, author=_user(), reason=reason) if apply else chosen.preview_regrade(grader)
     if as_json:
         return output.print_json(flips[:limit])
-    gained = int((flips["after"] == "right").sum())
+    gained = int((flips["outcome"] == "right").sum())
     output.say(
         f"{count(gained, 'response')} to right, {flips.height - gained:,} to wrong. "
         + ("Applied; --undo takes it off." if apply else "Nothing was changed; add --apply to keep it."),
         "",
     )
-    shown = flips.drop("model", "repeat", "question", "before")[
+    shown = flips.drop("model", "repeat", "question", "outcome_before")[
         : _ROWS if limit is None else limit
     ].to_dicts()
     output.print_table(shown, widest=40)
@@ -192,17 +239,6 @@ def _flaws(row: dict[str, Any]) -> str:
         f"An estimated {percent(row['rate'], 2)} of {count(row['size'], 'item')} are flawed (95% interval "
         f"{percent(row['ci_low'], 2)} to {percent(row['ci_high'], 2)}; {row['flawed']:,} of {row['n']:,} sampled)."
     )
-
-
-def _read_sizes(path: Path) -> dict[str, int]:
-    try:
-        rows = [row for row in csv.reader(path.read_text(encoding="utf-8-sig").splitlines()) if row]
-        has_header = not rows[0][-1].strip().isdigit()
-        return {subset.strip(): int(size) for subset, size in rows[has_header:]}
-    except (OSError, ValueError, IndexError, csv.Error):
-        raise ReadError(
-            f"{path} is not a CSV of two columns: each subset, and its number of items."
-        ) from None
 
 
 def _user() -> str:

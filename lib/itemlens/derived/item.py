@@ -55,7 +55,7 @@ class Item:
 
 def item(scope: Scope, item_id: str) -> Item:
     own = replace(scope, filter=Filter.of(item_id=item_id))
-    described = rows.item(own, item_id)
+    described = own.cached("described item", lambda: rows.item(own, item_id))
     if described.is_empty():
         raise NotFoundError(f"{scope.snapshot.entry.name} has no item {item_id!r}.")
     responses = own.cached(

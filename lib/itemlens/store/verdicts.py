@@ -135,6 +135,7 @@ def _rows(snapshot: "Snapshot") -> pl.DataFrame:
         ]
         fresh = pl.DataFrame(rows, schema=_LOG, orient="row").with_columns(
             pl.col("settles").cast(pl.Boolean),
+            pl.col("time").str.to_datetime("%+", time_unit="ms", time_zone="UTC"),
             keys=pl.Series(keys, dtype=pl.List(pl.String)),
             stale=pl.Series(stale, dtype=pl.Boolean),
         )

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 from markupsafe import Markup
@@ -12,11 +12,12 @@ from itemlens import charts
 from itemlens.app import actions
 from itemlens.app.actions import Action, Values
 from itemlens.app.filter_bar import filter_bar
-from itemlens.app.pages import review_queue
+from itemlens.app.pages import review_queue, review_reliability
 from itemlens.app.pages.review_queue import flaw_sentence, live, reviewer, signed
 from itemlens.app.pages.upload import LARGEST_BYTES
 from itemlens.app.panel import Panel, call
 from itemlens.app.visit import Download, Reply, Visit
+from itemlens.audit.verdicts import FLAWED
 from itemlens.benchmark import Benchmark
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.grading.regraders import GRADERS
@@ -24,6 +25,8 @@ from itemlens.wording import count, listing, percent
 
 _TOP = 16
 _FLIPS = 25
+_MOVERS = 5
+_BASES: dict[str, Literal[0, 1]] = {"0": 0, "1": 1}
 
 
 def draw(visit: Visit) -> Markup:
@@ -47,7 +50,6 @@ def _rescore(visit: Visit, top: int | None, **shared: Any) -> Markup:
         for key, data, chart in (
             ("rescored", Benchmark.rescored, charts.rescored),
             ("faults", Benchmark.rescored, charts.faults),
-            ("reliability", Benchmark.reliability, charts.errors_left),
         )
     }
     table = after.rescored()
@@ -86,7 +88,7 @@ def _flaws(visit: Visit, top: int | None, **shared: Any) -> Markup:
         "flaws", benchmark, call(Benchmark.flaw_rate, by="subset"), call(charts.flaw_rates, top=top)
     )
     overall = benchmark.flaw_rate().row(0, named=True)
-    given = benchmark.verdicts().filter("counts", pl.col("status") != "verified").drop_nulls("defect")
+    given = benchmark.where(review=FLAWED).verdicts().filter("counts").drop_nulls("defect")
     defects = given.group_by("defect").agg(items=pl.col("item_id").n_unique())
     return visit.html(
         "review_flaws",
@@ -146,10 +148,12 @@ def _regrade(visit: Visit, **shared: Any) -> Markup:
             )
     except (QueryError, NotFoundError) as error:
         problem, sentence = str(error), "This grader cannot be tried."
-    sides = {side: flips.frame.filter(after=side) for side in ("right", "wrong")} if flips else {}
+    sides = {side: flips.frame.filter(outcome=side) for side in ("right", "wrong")} if flips else {}
     if sides:
         gained, lost = sides["right"].height, sides["wrong"].height
-        sentence = f"This grader turns {count(gained, 'response')} right and {lost:,} wrong."
+        sentence = (
+            f"This grader turns {count(gained, 'response')} from wrong to right, and {lost:,} the other way."
+        )
         sentence = sentence if gained or lost else "This grader changes no outcome."
     return visit.html(
         "review_regrade",
@@ -158,10 +162,19 @@ def _regrade(visit: Visit, **shared: Any) -> Markup:
         graders=GRADERS,
         flips=flips,
         sides=sides,
+        by_run=_flips_by_run(flips.frame) if flips else [],
         shown=visit.view.number("flips", _FLIPS),
         log=benchmark.regrades().reverse().to_dicts(),
         **shared,
     )
+
+
+def _flips_by_run(flips: pl.DataFrame) -> list[dict[str, Any]]:
+    is_gain = pl.col("outcome") == "right"
+    runs = flips.group_by("run").agg(
+        gained=is_gain.sum().cast(pl.Int64), lost=(~is_gain).sum().cast(pl.Int64)
+    )
+    return runs.sort(-(pl.col("gained") - pl.col("lost")).abs(), "run").head(_MOVERS).to_dicts()
 
 
 def _files(visit: Visit, **shared: Any) -> Markup:
@@ -213,7 +226,12 @@ def _import(visit: Visit, values: Values) -> Reply:
             )
             paths[-1].parent.mkdir()
             paths[-1].write_bytes(content)
-        summary = live(visit).import_verdicts(*paths, random_sample=bool(actions.text(values, "random")))
+        summary = live(visit).import_verdicts(
+            *paths,
+            reviewer=actions.text(values, "reviewer"),
+            random_sample=bool(actions.text(values, "random")),
+            key_base=_BASES.get(actions.text(values, "key_base")),
+        )
     visit.memory[f"verdicts {visit.whole.name}"] = summary
     return Reply()
 
@@ -234,6 +252,7 @@ _TABS: dict[str, tuple[str, Callable[..., Markup]]] = {
     "queue": ("Queue", review_queue.draw),
     "flaws": ("Flaw rate", _flaws),
     "rescore": ("Rescore", _rescore),
+    "reliability": ("Reliability", review_reliability.draw),
     "reviewers": ("Reviewers", _reviewers),
     "regrade": ("Regrade", _regrade),
     "files": ("In and out", _files),

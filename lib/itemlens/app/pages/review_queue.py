@@ -1,6 +1,6 @@
 """The queue of the Review page: one item at a time, and the verdicts on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import polars as pl
@@ -15,6 +15,7 @@ from itemlens.audit.verdicts import DEFECTS, FLAWED
 from itemlens.benchmark import Benchmark
 from itemlens.derived.auditing.review import Queue
 from itemlens.errors import QueryError
+from itemlens.grading import written_keys
 from itemlens.schema import letter
 from itemlens.wording import count, percent
 
@@ -34,6 +35,8 @@ class Reviewer:
     lead: int = 0
     done: tuple[tuple[str, str, str], ...] = ()
     """Benchmark, item and status of the verdicts given in this tab."""
+    seen: set[tuple[str, str]] = field(default_factory=set)
+    """Benchmark and item of all that were opened in this tab."""
 
 
 def reviewer(visit: Visit) -> Reviewer:
@@ -67,7 +70,11 @@ def draw(visit: Visit, **shared: Any) -> Markup:
     else:
         row = table.slice(at or 0, 1).to_dicts()
     current = _current(visit, benchmark, row[0], blind) if row else None
-    visit.read_ahead(ids[at + 1] if at is not None and at + 1 < len(ids) else None)
+    following = _following(who, benchmark.name, name, table, opened)
+    as_imported = replace(visit, view=visit.view.using(keys="")) if visit.view.keys else visit
+    for item_id in {following, ids[at + 1] if at is not None and at + 1 < len(ids) else None}:
+        as_imported.read_ahead(item_id)
+    who.seen.add((benchmark.name, opened or ""))
     step = visit.view.set(cards=None)
     last = next((each for each in reversed(who.done) if each[0] == benchmark.name), None)
     return visit.html(
@@ -79,6 +86,7 @@ def draw(visit: Visit, **shared: Any) -> Markup:
         waiting_items=waiting,
         queue=name,
         current=current,
+        following=following,
         last=last,
         previous=step.set(item=ids[at - 1]) if at else None,
         next=step.set(item=ids[0 if at is None else at + 1])
@@ -87,6 +95,22 @@ def draw(visit: Visit, **shared: Any) -> Markup:
         defects=DEFECTS,
         **shared,
     )
+
+
+def _following(
+    who: Reviewer, benchmark: str, queue: Queue, table: pl.DataFrame, opened: str | None
+) -> str | None:
+    """The item that a verdict on this one leads to: the first that is open, and was not skipped on the way here."""
+    waiting = table.filter("open")["item_id"]
+    at = waiting.index_of(opened) if opened else None
+    # The sample counts only as far as it is unbroken, so nobody skips or runs ahead in it.
+    above = waiting[:at] if queue != "sample" else waiting.clear()
+    skipped = above.filter(above.is_in([item for name, item in who.seen if name == benchmark]))
+    others = waiting.filter(waiting.ne_missing(opened))
+    ahead = others.filter(~others.is_in(skipped.implode()))
+    if ahead.is_empty():
+        return str(others[0]) if len(others) else None
+    return str(ahead[0 if queue in ("sample", "disputed") else min(who.lead, len(ahead) - 1)])
 
 
 def _current(visit: Visit, benchmark: Benchmark, row: dict[str, Any], blind: str | None) -> dict[str, Any]:
@@ -161,13 +185,15 @@ def _introduce(visit: Visit, values: Values) -> Reply:
 def _judge(visit: Visit, values: Values) -> Reply:
     name, who, benchmark, queue = signed(visit), reviewer(visit), live(visit), _name_of_queue(visit)
     item_id, status = actions.text(values, "item"), actions.text(values, "status") or "revised"
-    ticked = [actions.text(values, field) for field in values if field.startswith("key-")]
-    keys = ticked or actions.text(values, "key").split(" | ")
+    ticked = [actions.text(values, name) for name in values if name.startswith("key-")]
+    keys = (
+        ticked or _written(benchmark, item_id, actions.text(values, "key")) if status == "revised" else None
+    )
     benchmark.review(
         item_id,
         cast(Any, status),
         reviewer=name,
-        key=keys if status == "revised" else None,
+        key=keys,
         defect=actions.text(values, "defect") or None,
         note=actions.text(values, "note"),
         settles=queue == "disputed",
@@ -175,12 +201,19 @@ def _judge(visit: Visit, values: Values) -> Reply:
     )
     who.done += ((benchmark.name, item_id, status),)
     others = benchmark.verdicts().filter("counts", pl.col("reviewer") != name, item_id=item_id)
-    if others.height and not who.blind and queue != "disputed":
-        who.lead = _HEAD_START
-    waiting = benchmark.review_queue(queue, blind=_blind(visit)).filter("open")["item_id"]
-    # The sample counts only as far as it is unbroken, so nobody runs ahead in it.
-    ahead = 0 if queue in ("sample", "disputed") else min(who.lead, len(waiting) - 1)
-    return Reply(visit.view.set(item=waiting[ahead] if len(waiting) else None, cards=None))
+    met = bool(others.height) and not who.blind and queue != "disputed"
+    who.lead = _HEAD_START if met else who.lead
+    table = benchmark.review_queue(queue, blind=_blind(visit))
+    # The item that the page has read ahead, so the queue's lesson from this verdict shows one item later.
+    following: str | None = actions.text(values, "following")
+    if met or table.filter("open", item_id=following).is_empty():
+        following = _following(who, benchmark.name, queue, table, item_id)
+    return Reply(visit.view.set(item=following, cards=None))
+
+
+def _written(benchmark: Benchmark, item_id: str, text: str) -> list[str]:
+    item = benchmark.using(keys="original").item(item_id)
+    return written_keys.split(text, item.choices, item.keys)
 
 
 def _undo(visit: Visit, values: Values) -> Reply:

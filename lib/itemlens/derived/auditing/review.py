@@ -110,6 +110,8 @@ def give(
 ) -> None:
     scope.snapshot.catalog.require_writable()
     verdicts.check(status, defect, reviewer)
+    if queue is not None and queue not in get_args(Queue):
+        raise NotFoundError.among("queue", queue, get_args(Queue))
     item, choices, old = _find(scope, item_id)
     if keys and status != "revised":
         raise QueryError(f"A new key goes with the status revised, not {status}.")
@@ -135,8 +137,7 @@ def log(scope: Scope) -> pl.DataFrame:
     ids = (items(scope) if scope.filter else audit.described(scope)).select("item", "item_id")
     return rows.join(ids, on="item", maintain_order="left").select(
         *("item_id", "status", pl.col("keys").list.join(" | ").alias("key"), "defect", "reviewer", "note"),
-        pl.col("time").str.to_datetime("%+", time_unit="ms", time_zone="UTC"),
-        *("queue", "settles", "undone", "stale", "counts"),
+        *("time", "queue", "settles", "undone", "stale", "counts"),
     )
 
 

@@ -131,6 +131,8 @@ def _flips(scope: Scope, changes: pl.DataFrame) -> pl.DataFrame:
         .join(scope.snapshot.runs.select("run", "label", "model"), on="run", maintain_order="left")
         .select(
             *("item_id", "model", pl.col("label").alias("run"), "repeat", "question"),
-            *(pl.col("keys").list.join(" | ").alias("key"), "answer_before", "answer", "before", "after"),
+            *(pl.col("keys").list.join(" | ").alias("key"), "answer_before", "answer"),
+            outcome_before="before",
+            outcome="after",
         )
     )

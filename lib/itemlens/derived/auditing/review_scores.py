@@ -7,6 +7,7 @@ import polars as pl
 
 from itemlens.audit import rescoring
 from itemlens.derived.scoring.scores import scores
+from itemlens.errors import QueryError
 from itemlens.store.read import audit, rows
 from itemlens.store.read.scope import Scope
 from itemlens.store.verdicts import standings
@@ -44,20 +45,29 @@ def rescored(scope: Scope) -> pl.DataFrame:
     return rescoring.before_and_after(scores(original), scores(_corrected(scope)), responses)
 
 
-def reliability(scopes: Sequence[Scope], categories: Mapping[str, str] | None) -> pl.DataFrame:
-    """Over the subsets of one benchmark, or over several benchmarks."""
+def reliability_over_subsets(scope: Scope, categories: Mapping[str, str] | None) -> pl.DataFrame:
+    return rescoring.reliability(_errors(_corrected(scope), by_subset=True), categories)
+
+
+def reliability_over_benchmarks(
+    scopes: Sequence[Scope], categories: Mapping[str, str] | None
+) -> pl.DataFrame:
+    if not scopes:
+        raise QueryError("There is no benchmark to count errors in. Import results first.")
+    return rescoring.reliability(pl.concat(_errors(scope, by_subset=False) for scope in scopes), categories)
+
+
+def _errors(scope: Scope, *, by_subset: bool) -> pl.DataFrame:
+    """A log of failures alone has no rate, so it is left out."""
     errors = pl.col("wrong") + pl.col("errored")
-    alone = len(scopes) == 1
-    parts = [
-        scores(_corrected(scope), by_subset=alone)
+    return (
+        scores(scope, by_subset=by_subset)
         .filter(~pl.col("run").is_in(scope.snapshot.runs.filter("failures_only")["label"].implode()))
         .select(
             "model",
             "run",
-            part=pl.col("subset").fill_null("") if alone else "benchmark",
+            part=pl.col("subset").fill_null("") if by_subset else pl.lit(scope.snapshot.entry.name),
             errors=errors,
             n=errors + pl.col("right"),
         )
-        for scope in scopes
-    ]
-    return rescoring.reliability(pl.concat(parts), categories)
+    )
