@@ -86,6 +86,7 @@ def test_rows_that_match_nothing_or_twice_are_named_and_shuffled_keys_map_back(w
         ("item_id,status\nq0,rejected\nq1,dubious\n", "not a status"),
         ("item_id,status,key\nq0,rejected,\nq1,revised,purple\n", "not one of the choices"),
         ("item_id,status,key\nq1,revised,2\n", "--key-base"),
+        ("item_id,status\n", "has no rows"),
         ("item_id,opinion\nq0,bad\n", "status"),
         ("item_id,question,status\nq0,Another question,rejected\n", "No row matches"),
     ],

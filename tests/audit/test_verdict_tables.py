@@ -101,6 +101,15 @@ def test_numbers_are_read_in_the_files_own_way(ws, give):
     assert by_run(ws["quiz"].using(keys="reviewed")) == {"a": 1}
 
 
+def test_spellings_of_one_name_or_one_key_make_no_dispute(ws, give):
+    ws.add(results("a", [0, 0, 0], key="7", answer="1200"))
+    give(
+        "id,status,key,reviewer\nq0,verified,,One\nq0,rejected,,ONE.\n"
+        'q1,revised,"1,200.0",One\nq1,revised,1200,Two\nq2,revised,1.05,One\nq2,revised,15,Two\n'
+    )
+    assert ws["quiz"].review_progress().rows() == [("revised", 1), ("rejected", 1), ("disputed", 1)]
+
+
 def test_a_workbooks_other_sheets_and_its_lock_are_passed_over(ws, tmp_path):
     ws.add(quiz({"a": "BB"}))
     (folder := tmp_path / "sheets").mkdir()

@@ -70,7 +70,7 @@ class Finder:
             and (subset not in self._subsets or _plain(known.subset) == subset)
         ]
         if not found:
-            found = next(filter(None, map(self._asking, texts)), None) or self._inside(prompts)
+            found = next(filter(None, map(self._asking, texts)), []) or self._inside(prompts)
             if choices:
                 wanted = sorted(map(loose, choices))
                 found = [k for k in found if not k.choices or sorted(map(loose, k.choices)) == wanted]

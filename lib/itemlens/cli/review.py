@@ -232,7 +232,10 @@ def regrade(
 
 def _flaws(row: dict[str, Any]) -> str:
     if row["rate"] is None:
-        return f"{count(row['found'], 'flawed item')} found. The flaw rate needs a random sample."
+        return (
+            f"{count(row['found'], 'flawed item')} found. The flaw rate needs the random queue, or an imported "
+            "random sample with two items of every subset."
+        )
     if row["n"] == row["size"]:
         return f"{row['found']:,} of all {count(row['n'], 'item')} are flawed ({percent(row['rate'], 2)})."
     return (

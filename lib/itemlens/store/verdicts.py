@@ -100,6 +100,9 @@ def standings(snapshot: "Snapshot") -> pl.DataFrame:
 
     def agree() -> pl.DataFrame:
         opinion = pl.concat_str("status", pl.col("keys").list.sort().list.join("\0"), ignore_nulls=True)
+        # Paris and paris are one key to the grader, and so are 1,200.0 and 1200.
+        opinion = opinion.str.to_lowercase().str.replace_all(r"(\d),(\d{3})", "$1$2")
+        opinion = opinion.str.replace_all(r"(\d)\.0+(\x00|$)", "$1$2")
         is_agreed = pl.col("opinions") == 1
         return (
             log(snapshot)

@@ -75,10 +75,11 @@ def _rescore_sentence(visit: Visit, table: pl.DataFrame) -> str:
     ranks = f"{count(moved, 'run changes', 'runs change')} rank" if moved else "no rank changes"
     if not best["failures"]:
         return f"After the review, {ranks}."
+    start = "So far, " if best["unreviewed"] else ""
     share = percent(best["benchmark_fault"] / best["failures"], 0)
     return (
-        f"{best['benchmark_fault']:,} of {visit.names[best['run']]}'s {count(best['failures'], 'failure')} "
-        f"({share}) were the benchmark's fault; {ranks}."
+        f"{start}{best['benchmark_fault']:,} of {visit.names[best['run']]}'s "
+        f"{count(best['failures'], 'failure')} ({share}) were the benchmark's fault; {ranks}."
     )
 
 

@@ -128,7 +128,11 @@ def _current(visit: Visit, benchmark: Benchmark, row: dict[str, Any], blind: str
 def _sentence(benchmark: Benchmark, name: Queue, table: pl.DataFrame, waiting: int, blind: str | None) -> str:
     done, flawed = table.height - waiting, int(table["review"].is_in(FLAWED).sum())
     if name == "disputed":
-        return f"Reviewers disagree on {count(waiting, 'item')}." if waiting else "No item is disputed."
+        return (
+            f"Reviewers disagree on {count(waiting, 'item')}; a verdict given here settles one."
+            if waiting
+            else "No item is disputed."
+        )
     if not table.height:
         return "No model missed an item here." if name == "missed" else "Nothing matches this filter."
     if name == "missed":

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from itemlens.audit import sampling, verdicts
-from itemlens.audit.matching import Finder
+from itemlens.audit.matching import Finder, exact
 from itemlens.derived.auditing import review
 from itemlens.errors import QueryError, ReadError
 from itemlens.store import verdicts as stored
@@ -71,6 +71,7 @@ def read(
     unmatched, ambiguous, total = [], [], 0
     given: dict[tuple[int, str], stored.Verdict] = {}
     places: dict[tuple[int, str], str] = {}
+    spellings = {_folded(name): name for name in stored.log(scope.snapshot)["reviewer"].unique().sort()}
     for file in _files(paths):
         rows = list(read_verdicts(file, columns, warnings.append))
         total += len(rows)
@@ -87,6 +88,7 @@ def read(
         base = review_rows.index_base(matched, key_base)
         for row, known in matched:
             name = row.reviewer or (reviewer or "").strip() or row.credit or "imported"
+            name = spellings.setdefault(_folded(name), name)
             verdict, remark = review_rows.verdict(row, known, name, base, random_sample)
             remarks.setdefault(remark, []).append(row.place)
             if given.get((known.item, name), verdict) != verdict:
@@ -112,6 +114,11 @@ def read(
         tuple(ambiguous),
         (*said, *warnings),
     )
+
+
+def _folded(name: str) -> str:
+    """Told apart by case alone, one reviewer would dispute their own verdict."""
+    return exact(name).removesuffix(".")
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:

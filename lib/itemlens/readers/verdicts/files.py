@@ -12,7 +12,7 @@ from itemlens.readers.source import Options, Source
 from itemlens.readers.table import cells
 from itemlens.readers.table.opening import is_table, open_sheets
 from itemlens.readers.table.roles import spelling
-from itemlens.readers.table.sheet import Sheet, cell
+from itemlens.readers.table.sheet import NoResultsError, Sheet, cell
 from itemlens.readers.verdicts import columns, formats
 from itemlens.readers.verdicts.formats import Record, Row
 from itemlens.wording import listing
@@ -38,7 +38,8 @@ def read_verdicts(path: Path, mapped: Mapping[str, str], warn: Callable[[str], N
             rows = [
                 read(record) for record in _records(sheet, roles, title if len(sheets) > 1 else path.stem)
             ]
-            if read is formats.plain and (unread := columns.unread(sheet.columns, roles)):
+            left = columns.unread(sheet.columns, roles) if read is formats.plain else []
+            if unread := [name for name in left if not sheet.sample(name).is_empty()]:
                 if "key" not in roles and any(row.status == "revised" for row in rows):
                     raise ReadError(
                         f"{sheet.name} has revised items, but no column of new keys (not read: "
@@ -70,7 +71,10 @@ def _sheets(path: Path, names: Sequence[str], warn: Callable[[str], None]) -> It
     source = Source(path)
     if not is_table(source):
         raise ReadError(f"{path.name} is not a table. Save it as CSV, xlsx, JSON Lines or Parquet.")
-    sheets = open_sheets(source, Options(columns={name: name for name in names}))
+    try:
+        sheets = open_sheets(source, Options(columns={name: name for name in names}))
+    except NoResultsError:
+        raise ReadError(f"{path.name} has no rows. Give it a header, and rows below that.") from None
     with ExitStack() as stack:
         yield {title: stack.enter_context(sheet) for title, sheet in sheets.items()}
     for message in source.warnings:
