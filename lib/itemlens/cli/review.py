@@ -174,6 +174,9 @@ def reliability(
         table = workspace.reliability(benchmarks, categories=categories, keys=keys.keys)
     if as_json:
         return output.print_json(table)
+    if lacking := table["error_rate"].null_count():
+        runs = count(lacking, "run lacks", "runs lack")
+        output.say(f"{runs} a benchmark or a subset that a mean needs. Choose benchmarks with -b.", "")
     return output.print_table(
         {
             "run": row["run"],

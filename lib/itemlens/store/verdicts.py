@@ -152,7 +152,10 @@ def _forms(
     bindings = Bindings()
     wanted = bindings.frame(pl.DataFrame({"item": items}, {"item": pl.Int32}))
     sql = f"select item, content_hash, choices, keys from {snapshot.results.db}.items semi join {wanted} using (item)"
-    return {row[0]: row[1:] for row in snapshot.results.engine.frame(sql, bindings).iter_rows()}
+    # A verdict is read back as soon as it is written, with the same items.
+    key = ("forms", snapshot.results.file, items)
+    found = snapshot.cache.get(key, lambda: snapshot.results.engine.frame(sql, bindings))
+    return {row[0]: row[1:] for row in found.iter_rows()}
 
 
 def _seen(content: str | None, choices: list[str] | None, keys: list[str] | None, new: Sequence[str]) -> str:

@@ -71,13 +71,10 @@ def draw(visit: Visit, **shared: Any) -> Markup:
         row = table.slice(at or 0, 1).to_dicts()
     current = _current(visit, benchmark, row[0], blind) if row else None
     following = _following(who, benchmark.name, name, table, opened)
-    as_imported = replace(visit, view=visit.view.using(keys="")) if visit.view.keys else visit
-    for item_id in {following, ids[at + 1] if at is not None and at + 1 < len(ids) else None}:
-        as_imported.read_ahead(item_id)
     who.seen.add((benchmark.name, opened or ""))
     step = visit.view.set(cards=None)
     last = next((each for each in reversed(who.done) if each[0] == benchmark.name), None)
-    return visit.html(
+    html = visit.html(
         "review",
         sentence=_sentence(benchmark, name, table, waiting, blind),
         rows=table.slice(start, _ROWS).to_dicts(),
@@ -95,6 +92,10 @@ def draw(visit: Visit, **shared: Any) -> Markup:
         defects=DEFECTS,
         **shared,
     )
+    as_imported = replace(visit, view=visit.view.using(keys="")) if visit.view.keys else visit
+    for item_id in dict.fromkeys([following, ids[at + 1] if at is not None and at + 1 < len(ids) else None]):
+        as_imported.read_ahead(item_id)
+    return html
 
 
 def _following(
@@ -204,6 +205,7 @@ def _judge(visit: Visit, values: Values) -> Reply:
         queue=queue,
     )
     who.done += ((benchmark.name, item_id, status),)
+    benchmark = benchmark.using(keys="original")._pin()
     others = benchmark.verdicts().filter("counts", pl.col("reviewer") != name, item_id=item_id)
     met = bool(others.height) and not who.blind and queue != "disputed"
     who.lead = _HEAD_START if met else who.lead

@@ -158,7 +158,7 @@ def _redux(record: Record) -> Row:
         status=status,
         key=" | ".join(keys),
         defect=defect,
-        note=" ".join(filter(None, [record.cells.get("potentialreason"), said])) or None,
+        note="\n".join(filter(None, [record.cells.get("potentialreason"), said])) or None,
         credit=REDUX_CREDIT,
         indexed=True,
         at_random=True,
