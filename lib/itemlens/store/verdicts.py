@@ -100,6 +100,9 @@ def standings(snapshot: "Snapshot") -> pl.DataFrame:
 
     def agree() -> pl.DataFrame:
         opinion = pl.concat_str("status", pl.col("keys").list.sort().list.join("\0"), ignore_nulls=True)
+        # Paris and paris are one key to the grader, and so are 1,200.0 and 1200.
+        opinion = opinion.str.to_lowercase().str.replace_all(r"(\d),(\d{3})", "$1$2")
+        opinion = opinion.str.replace_all(r"(\d)\.0+(\x00|$)", "$1$2")
         is_agreed = pl.col("opinions") == 1
         return (
             log(snapshot)
@@ -135,6 +138,7 @@ def _rows(snapshot: "Snapshot") -> pl.DataFrame:
         ]
         fresh = pl.DataFrame(rows, schema=_LOG, orient="row").with_columns(
             pl.col("settles").cast(pl.Boolean),
+            pl.col("time").str.to_datetime("%+", time_unit="ms", time_zone="UTC"),
             keys=pl.Series(keys, dtype=pl.List(pl.String)),
             stale=pl.Series(stale, dtype=pl.Boolean),
         )
@@ -148,7 +152,10 @@ def _forms(
     bindings = Bindings()
     wanted = bindings.frame(pl.DataFrame({"item": items}, {"item": pl.Int32}))
     sql = f"select item, content_hash, choices, keys from {snapshot.results.db}.items semi join {wanted} using (item)"
-    return {row[0]: row[1:] for row in snapshot.results.engine.frame(sql, bindings).iter_rows()}
+    # A verdict is read back as soon as it is written, with the same items.
+    key = ("forms", snapshot.results.file, items)
+    found = snapshot.cache.get(key, lambda: snapshot.results.engine.frame(sql, bindings))
+    return {row[0]: row[1:] for row in found.iter_rows()}
 
 
 def _seen(content: str | None, choices: list[str] | None, keys: list[str] | None, new: Sequence[str]) -> str:
