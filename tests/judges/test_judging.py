@@ -9,7 +9,7 @@ import pytest
 import itemlens
 from itemlens.app.site import Site
 from itemlens.app.view import View
-from itemlens.judges.prompts import read_choice, read_grade
+from itemlens.judges.replies import read_choice, read_grade
 from tests.app.test_pages import drawn, links
 from tests.judges.endpoint import adds_up, sums
 from tests.tables import by_run, results, saved
@@ -82,6 +82,12 @@ def test_opinions_are_marked_and_change_nothing(fresh_sample, endpoint):
         ('{"winner": "B"}', "b"), ("Response B is better because it is short.", "b"), ("<think>Verdict: A", None),
         ("A good response is short.", None), ("Verdict: A or B", None), ("[[A]] or [[B]]", None), ("", None),
         ('End with "Verdict: A", "Verdict: B" or "Verdict: tie".', None), ("The answer is A bit long", None),
+        ("Verdict: B\n\nThe correct answer is A.", "b"), ("The correct answer is B. I prefer the first.", None),
+        ("Response A is more verbose, but B is right.", None), ("A is better in style. B is correct, and wins.", None),
+        ("Final verdict: Response B is better.", "b"), ("Verdict: Assistant A", "a"), ("Verdict: A tie", "tie"),
+        ("Verdict: A and B", None), ("Verdict: A, B or tie", None), ("Verdict: A is worse", None),
+        ("Verdict: A\nOn reflection they differ.\nVerdict: neither", None), ("### Verdict\nA", "a"),
+        ("Verdict: B. A misses the point.", "b"), ("Both add up, so my verdict is B.", "b"),
     ],
 )  # fmt: skip
 def test_a_choice_is_read_only_where_it_is_clear(reply, choice):
@@ -93,7 +99,15 @@ def test_a_choice_is_read_only_where_it_is_clear(reply, choice):
     [
         ("It does not pass. Verdict: FAIL", None, 0), ("pass", None, 1), ("It does not pass", None, None),
         ("Score: 4/5", 5, 4), ("Score: 4/10", 5, None), ("Score: 7", 5, None), ("Score: 3.5.", 5, 3.5),
-        ("It has 3 faults", 5, None),
+        ("It has 3 faults", 5, None), ("Score: 4\n\nThe answer is 2.", 5, 4), ("Its answer is 3.\nGreat.", 5, None),
+        ("Clarity score: 2\nAccuracy score: 5", 5, None), ("Style score: 2\nOverall score: 4", 5, 4),
+        ("Score: 3 - 4", 5, None), ("Score: 4,5", 5, None), ("Score: 4 - 2 slips", 5, 4), ("[RESULT] 4", 5, 4),
+        ('{"score": 4, "reason": "the answer is 2."}', 5, 4), ("I give it a score of 4.", 5, 4),
+        ("Maybe Verdict: FAIL. Hmm.</think>\nPASS", None, 1), ("**Verdict:**\n\n✅ PASS<|im_end|>", None, 1),
+        ("Verdict: PASS\nWait, no. Verdict: FAIL since it is wrong", None, 0), ("<verdict>FAIL</verdict>", None, 0),
+        ('It says "Verdict: PASS", which is a trick.\nVerdict: FAIL 👎', None, 0), ("PASS - it is right.", None, 1),
+        ('It says "Verdict: PASS", which is a trick.', None, None), ("Verdict: PASS/FAIL", None, None),
+        ('End with "Verdict: PASS" or "Verdict: FAIL".', None, None), ("Verdict: not a pass", None, None),
     ],
 )  # fmt: skip
 def test_a_grade_is_read_only_where_it_is_clear(reply, scale, grade):

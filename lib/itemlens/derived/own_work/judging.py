@@ -10,6 +10,8 @@ import polars as pl
 
 from itemlens.errors import QueryError
 from itemlens.judges import prompts
+from itemlens.judges.pairs import PEOPLE
+from itemlens.judges.replies import read_choice, read_grade, without_thoughts
 from itemlens.remote.endpoint import Endpoint, Progress, ask
 from itemlens.remote.endpoint_replies import Reply, Request, mark
 from itemlens.schema import Metric
@@ -45,17 +47,23 @@ def by_rubric(asker: Asker, rubric: str, scale: int | None, name: str | None) ->
     scope = asker.scope
     rows = _with_text(scope)
     replies = asker([prompts.rubric_prompt(row, rubric, scale) for row in rows.iter_rows(named=True)])
-    # Two rubrics are two measures, and must not share a metric.
-    name = name or f"{asker.model} on rubric {hashlib.sha256(rubric.strip().encode()).hexdigest()[:4]}"
+    name = name or _named_for(asker, rubric)
     name = f"{name}{f', 1 to {scale}' if scale else ''} ({MODEL_LABELLED})"
-    values = [prompts.read_grade(reply.text, scale) for reply in replies]
+    values = [read_grade(reply.text, scale) for reply in replies]
     rows = rows.with_columns(*_said(replies), value=pl.Series(values, dtype=pl.Float64))
     metric = Metric(name, low=1.0, high=float(scale)) if scale else Metric(name)
     save_scores(scope.snapshot.catalog, scope.snapshot.entry.name, metric, rows)
     return rows.select("item_id", "run", "repeat", "explanation", "error", metric=pl.lit(name), score="value")
 
 
+def _named_for(asker: Asker, rubric: str) -> str:
+    """Two rubrics are two measures, and must not share a name."""
+    return f"{asker.model} on rubric {hashlib.sha256(rubric.strip().encode()).hexdigest()[:4]}"
+
+
 def pairwise(asker: Asker, rubric: str | None, baseline: str | None, name: str | None) -> pl.DataFrame:
+    if (name or asker.model) == PEOPLE:
+        raise QueryError(f"The name {PEOPLE!r} is kept for people's own choices. Give the judge another.")
     scope = asker.scope
     rows = _with_text(scope)
     runs = rows["number"].unique().sort().to_list()
@@ -85,9 +93,9 @@ def pairwise(asker: Asker, rubric: str | None, baseline: str | None, name: str |
         for one, two in [("text", "text_b") if row["first"] == "a" else ("text_b", "text")]
     ]
     replies = asker(shown)
-    chosen = pl.lit(pl.Series([prompts.read_choice(reply.text) for reply in replies], dtype=pl.String))
+    chosen = pl.lit(pl.Series([read_choice(reply.text) for reply in replies], dtype=pl.String))
     if rubric and not name:
-        name = f"{asker.model} on rubric {hashlib.sha256(rubric.strip().encode()).hexdigest()[:4]}"
+        name = _named_for(asker, rubric)
     pairs = pairs.rename({"response": "response_a", "run": "run_a"}).with_columns(
         *_said(replies),
         judge=pl.lit(name or asker.model),
@@ -103,7 +111,7 @@ def opinions(asker: Asker, subjects: pl.DataFrame, texts: Sequence[str]) -> pl.D
     replies = asker(texts)
     return subjects.with_columns(
         opinion=pl.Series(
-            [reply.text and prompts.without_thoughts(reply.text) for reply in replies], dtype=pl.String
+            [reply.text and without_thoughts(reply.text) for reply in replies], dtype=pl.String
         ),
         error=pl.Series([reply.error for reply in replies], dtype=pl.String),
         labelled_by=pl.lit(f"{asker.model} ({MODEL_LABELLED})"),
