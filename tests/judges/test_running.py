@@ -105,6 +105,9 @@ def test_nothing_is_sent_without_an_endpoint_and_a_refused_key_stops_the_run(
         ("id,question\n1,a\n2,\n", "has no question"),
         ("x,y\n1,2\n", "--map question"),
         ("question,A,B,key\nq,x,y,z\n", "names no choice"),
+        ("question,A,B,C,D,key\nq,w,,y,z,C\n", "choice B is blank"),
+        ("question,key\nq,#DIV/0!\n", "Mend its formula"),
+        ("question;key\nq;1.993\n", "Write 1993 or 1.9930"),
     ],
 )
 def test_a_faulty_sheet_is_refused_before_anything_is_asked(cli, endpoint, tmp_path, sheet, complaint):
@@ -151,3 +154,34 @@ def test_a_second_frame_of_items_extends_the_run(ws, endpoint):
     for items in (sums()[:3], sums()[3:]):
         ws.run(items, "good", endpoint.url, benchmark="sums")
     assert by_run(ws["sums"], "n") == {"good": 8}
+
+
+def test_a_placeholder_is_no_key_and_a_broken_line_is_reported(ws, endpoint, tmp_path):
+    lines = [json.dumps({"question": f"{n} plus 1?", "key": key}) for n, key in enumerate(["1", "n/a", "3"])]
+    (tmp_path / "sums.jsonl").write_text("\n".join([lines[0], "{broken", *lines[1:]]), encoding="utf-8")
+    [warnings] = ws.run(tmp_path / "sums.jsonl", "good", endpoint.url)["warnings"].to_list()
+    assert ws["sums"].responses()["outcome"].to_list() == ["right", "unscored", "right"]
+    assert "line 2" in warnings[0] and "1 item has no key" in warnings[1]
+    assert "line 2" in itemlens.draw(tmp_path / "sums.jsonl")["drawn"][0]
+
+
+def test_an_edit_to_a_drawn_question_is_what_gets_sent(ws, endpoint):
+    said = [("system", "Be brief."), ("user", "Hi"), ("assistant", "Hello"), ("user", "I am on 555 0100")]
+    log = pl.DataFrame({"messages": [[{"role": role, "content": text} for role, text in said]]})
+    sheet = itemlens.draw(log).with_columns(question=pl.lit("I am on a phone"))
+    for system in (None, "Be kind."):
+        ws.run(sheet, "good", endpoint.url, benchmark="chat", system=system)
+        sent = [turn["content"] for turn in endpoint.asked[-1]["messages"]]
+        assert sent == [system or "Be brief.", "Hi", "Hello", "I am on a phone"]
+
+
+def test_cost_follows_from_prices_that_arrive_later_without_asking_again(ws, endpoint):
+    def run():
+        return ws.run(sums(4), "good", endpoint.url, benchmark="sums").row(0, named=True)
+
+    ws.add_model_metadata(pl.DataFrame({"model": ["good"], "price": [5]}))
+    assert run()["cost"] is None and "input_price" in run()["warnings"][0]
+    ws.add_model_metadata(pl.DataFrame({"model": ["good"], "input_price": [2], "output_price": [10]}))
+    each = (7 * 2 + 3 * 10) / 1e6
+    assert run()["cost"] == pytest.approx(4 * each) and len(endpoint.asked) == 4
+    assert ws["sums"].usage()["cost"].to_list() == [pytest.approx(each)]

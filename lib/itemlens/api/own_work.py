@@ -1,6 +1,7 @@
 """From your own examples to a benchmark: draw a set, run it, or hand it to another tool."""
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ def draw(logs: Any, n: int = 500, *, seed: int = 0, columns: Mapping[str, str] |
     from itemlens.readers.item_sheets import read_requests
 
     source = Path(logs).name if isinstance(logs, str | os.PathLike) else "a frame"
-    return drawing.draw(read_requests(logs, columns or {}), source, n, seed)
+    doubts: list[str] = []
+    return drawing.draw(read_requests(logs, columns or {}, doubts.append), source, n, seed, doubts)
 
 
 def write_task(
@@ -36,7 +38,7 @@ def write_task(
     from itemlens.readers.item_sheets import read_items
     from itemlens.writers import tasks
 
-    examples = read_items(items, columns or {})
+    examples = read_items(items, columns or {}, warnings.warn)
     ids = [example.item_id or mark(example.messages)[:12] for example in examples]
     if len(set(ids)) < len(ids):
         ids = [f"{id}-{row}" for row, id in enumerate(ids, 1)]
@@ -61,7 +63,7 @@ class RunMethods:
         columns: Mapping[str, str] | None = None,
         progress: Progress | None = None,
     ) -> pl.DataFrame:
-        """Put a sheet of items to models, and store a run for each. Returns their errors, tokens and latency.
+        """Put a sheet of items to models, and store a run for each. Returns their errors, tokens, cost and latency.
 
         The same call again asks only what has no reply yet; a new label in `run` asks everything afresh.
         `settings`, such as `temperature` and `max_tokens`, go to the endpoint as they are.
@@ -75,7 +77,8 @@ class RunMethods:
         if reserved := [name for name in _RESERVED if name in (settings or {})]:
             raise QueryError(f"{reserved[0]} is not a setting that a run can take.")
         named = Endpoint(endpoint) if isinstance(endpoint, str) else endpoint
-        examples, benchmark = read_items(items, columns or {}), _name(items, benchmark)
+        doubts: list[str] = []
+        examples, benchmark = read_items(items, columns or {}, doubts.append), _name(items, benchmark)
         rows = [
             running.run_model(
                 *(self._catalog, benchmark, running.source_name(items, examples), examples, model),
@@ -89,7 +92,8 @@ class RunMethods:
             for model in names
         ]
         running.note_drawing(self._catalog, benchmark, examples)
-        return pl.DataFrame(rows, schema_overrides={"warnings": pl.List(pl.String)})
+        rows = [{**row, "warnings": [*doubts, *running.of_keys(examples), *row["warnings"]]} for row in rows]
+        return pl.DataFrame(rows, schema_overrides={"cost": pl.Float64, "warnings": pl.List(pl.String)})
 
 
 def _name(items: Any, given: str | None) -> str:

@@ -1,6 +1,10 @@
 """The options of commands that ask a model."""
 
+import functools
+import inspect
 import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -11,50 +15,63 @@ from itemlens.errors import QueryError
 if TYPE_CHECKING:
     from itemlens.remote.endpoint import Endpoint
 
-Url = Annotated[
+_Url = Annotated[
     str | None,
     Option(
         "--endpoint", "--base-url", metavar="URL", help="An OpenAI-compatible address. There is no default."
     ),
 ]
-KeyEnv = Annotated[str, Option(metavar="NAME", help="The environment variable that holds the key.")]
-Concurrency = Annotated[int, Option(metavar="N", help="Requests at once.")]
-Timeout = Annotated[float, Option(metavar="SECONDS", help="How long to wait for a reply.")]
-Retries = Annotated[
-    int, Option(metavar="N", help="Further tries after a rate limit, time-out or server error.")
-]
-Temperature = Annotated[float | None, Option(metavar="T", min=0)]
-MaxTokens = Annotated[int | None, Option(metavar="N", min=1, help="The longest reply.")]
-Settings = Annotated[
+_Further = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=VALUE", help="Another field of the request, such as seed=1. Repeatable."),
 ]
-Columns = Annotated[
-    list[str] | None,
-    Option("--map", metavar="ROLE=COLUMN", help="What a column holds, such as key=Gold. Repeatable."),
-]
 
 
-def endpoint(url: str | None, key_env: str, concurrency: int, timeout: float, retries: int) -> "Endpoint":
+@dataclass(frozen=True)
+class Asking:
+    endpoint: "Endpoint"
+    settings: dict[str, Any]
+
+
+def _asking(
+    url: _Url = None,
+    api_key_env: Annotated[
+        str, Option(metavar="NAME", help="The variable that holds the key.")
+    ] = "OPENAI_API_KEY",
+    concurrency: Annotated[int, Option(metavar="N", help="Requests at once.")] = 4,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="How long to wait for a reply.")] = 120,
+    retries: Annotated[int, Option(metavar="N", help="Further tries after a passing fault.")] = 4,
+    temperature: Annotated[float | None, Option(metavar="T", min=0)] = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", min=1, help="The longest reply.")] = None,
+    further: _Further = None,
+) -> Asking:
     from itemlens.remote.endpoint import Endpoint
 
     if not url:
         raise QueryError(
             "Nothing is sent until you say where. Add --endpoint URL, such as http://localhost:8000/v1."
         )
-    return Endpoint(url, key_env, concurrency, timeout, retries)
-
-
-def settings(temperature: float | None, max_tokens: int | None, further: list[str] | None) -> dict[str, Any]:
-    chosen: dict[str, Any] = {"temperature": temperature, "max_tokens": max_tokens}
-    chosen = {name: value for name, value in chosen.items() if value is not None}
+    settings: dict[str, Any] = {"temperature": temperature, "max_tokens": max_tokens}
+    settings = {name: value for name, value in settings.items() if value is not None}
     for name, text in options.pairs(further, "--set", "NAME=VALUE"):
         try:
-            chosen[name] = json.loads(text)
+            settings[name] = json.loads(text)
         except ValueError:
-            chosen[name] = text
-    return chosen
+            settings[name] = text
+    return Asking(Endpoint(url, api_key_env, concurrency, timeout, retries), settings)
 
 
-def columns(given: list[str] | None) -> dict[str, str]:
-    return dict(options.pairs(given, "--map", "ROLE=COLUMN"))
+def asks(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the options of `_asking`, in place of its first parameter, which gets what they say."""
+    _, *own = inspect.signature(command).parameters.values()
+    shared = inspect.signature(_asking).parameters
+
+    @functools.wraps(command)
+    def with_options(**given: Any) -> None:
+        asking = _asking(**{name: given.pop(name) for name in shared})
+        command(asking, **given)
+
+    parameters = [*own, *shared.values()]
+    with_options.__dict__["__signature__"] = inspect.Signature(parameters)
+    with_options.__annotations__ = {each.name: each.annotation for each in parameters}
+    return with_options

@@ -8,18 +8,8 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from itemlens.cli import endpoint_options as asking
 from itemlens.cli import options, output
-from itemlens.cli.endpoint_options import (
-    Concurrency,
-    KeyEnv,
-    MaxTokens,
-    Retries,
-    Settings,
-    Temperature,
-    Timeout,
-    Url,
-)
+from itemlens.cli.endpoint_options import Asking, asks
 from itemlens.cli.options import Folder, Json, KeyChoice, KeySet, Metric, Name, Where
 from itemlens.errors import QueryError
 from itemlens.wording import count, percent
@@ -119,9 +109,10 @@ def _ranged(row: Mapping[str, Any], value: str, low: str, high: str) -> str | No
 
 
 @commands.command()
+@asks
 def judge(
+    asking: Asking,
     model: Asked,
-    url: Url = None,
     rubric: Annotated[str | None, Option(metavar="TEXT|FILE", help="What a good response does.")] = None,
     scale: Annotated[
         int | None, Option(metavar="N", help="Grade from 1 to N. Default: pass or fail.")
@@ -132,26 +123,18 @@ def judge(
     folder: Folder = None,
     benchmark: Name = None,
     where: Where = None,
-    temperature: Temperature = None,
-    max_tokens: MaxTokens = None,
-    settings: Settings = None,
-    key_env: KeyEnv = "OPENAI_API_KEY",
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 120,
-    retries: Retries = 4,
     as_json: Json = False,
 ) -> None:
     """Have a model grade responses by a rubric, or compare them in pairs. Its labels are marked model-labelled."""
-    endpoint = asking.endpoint(url, key_env, concurrency, timeout, retries)
     with output.progress() as progress:
         table = options.chosen(folder, benchmark, where=where).judge(
-            *(model, endpoint),
+            *(model, asking.endpoint),
             rubric=rubric and _text_or_file(rubric),
             scale=scale,
             pairwise=pairwise,
             baseline=baseline,
             name=name,
-            settings=asking.settings(temperature, max_tokens, settings),
+            settings=asking.settings,
             progress=progress,
         )
     if as_json:
@@ -179,33 +162,27 @@ def _text_or_file(rubric: str) -> str:
 
 
 @commands.command()
+@asks
 def opinions(
+    asking: Asking,
     on: Annotated[Subject, Argument(help="Describe failures, name clusters, or check suspects.")],
     model: Asked,
-    url: Url = None,
     limit: Annotated[int, Option(metavar="N", min=1, help="How many to ask about.")] = 20,
     folder: Folder = None,
     benchmark: Name = None,
     metric: Metric = None,
     where: Where = None,
-    max_tokens: MaxTokens = None,
-    settings: Settings = None,
-    key_env: KeyEnv = "OPENAI_API_KEY",
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 120,
-    retries: Retries = 4,
     as_json: Json = False,
 ) -> None:
     """Ask a model for a first opinion. It changes no score, and is never a verdict."""
-    endpoint = asking.endpoint(url, key_env, concurrency, timeout, retries)
     chosen = options.chosen(folder, benchmark, metric, where=where)
     with output.progress() as progress:
         table = chosen.opinions(
             on.value,
             model,
-            endpoint,
+            asking.endpoint,
             limit=limit,
-            settings=asking.settings(None, max_tokens, settings),
+            settings=asking.settings,
             progress=progress,
         )
     if as_json:

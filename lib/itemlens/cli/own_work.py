@@ -1,5 +1,6 @@
 """Commands that make a benchmark of your own examples, and run it."""
 
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,28 +9,21 @@ import typer
 from typer import Argument, Option
 
 import itemlens
-from itemlens.cli import endpoint_options as asking
 from itemlens.cli import options, output
-from itemlens.cli.endpoint_options import (
-    Columns,
-    Concurrency,
-    KeyEnv,
-    MaxTokens,
-    Retries,
-    Settings,
-    Temperature,
-    Timeout,
-    Url,
-)
+from itemlens.cli.endpoint_options import Asking, asks
 from itemlens.cli.options import Folder, Json, Name
 from itemlens.errors import QueryError
-from itemlens.wording import count, percent
+from itemlens.wording import count, number, percent
 
 if TYPE_CHECKING:
     import polars as pl
 
 commands = typer.Typer()
 Items = Annotated[Path, Argument(help="A sheet with a column of questions, and optionally keys and choices.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--map", metavar="ROLE=COLUMN", help="What a column holds, such as key=Gold. Repeatable."),
+]
 Seed = Annotated[int, Option(metavar="N", min=0)]
 Sheet = Annotated[
     Path | None, Option("-o", "--output", metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet file.")
@@ -52,7 +46,7 @@ def draw(
     as_json: Json = False,
 ) -> None:
     """Draw a sheet of distinct requests from production logs, in proportion to their topics."""
-    items = itemlens.draw(logs, n, seed=seed, columns=asking.columns(columns))
+    items = itemlens.draw(logs, n, seed=seed, columns=_roles(columns))
     path = _write(items, path or Path(f"{logs.resolve().name.partition('.')[0]}-items.jsonl"))
     if as_json:
         output.print_json(items)
@@ -73,9 +67,10 @@ def task(
     folder: Folder = None,
 ) -> None:
     """Write a sheet of items as a task for lm-evaluation-harness or Inspect AI."""
-    script, _ = itemlens.write_task(
-        items, directory, tool.value, name=benchmark, columns=asking.columns(columns)
-    )
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
+        script, _ = itemlens.write_task(items, directory, tool.value, name=benchmark, columns=_roles(columns))
+    for doubt in doubts:
+        output.say(str(doubt.message), aside=True)
     command = (
         f"inspect eval {directory / script.name} --model MODEL --log-dir logs"
         if tool is Tool.inspect
@@ -87,12 +82,13 @@ def task(
 
 
 @commands.command()
+@asks
 def run(
+    asking: Asking,
     items: Items,
     models: Annotated[
         list[str], Option("--model", metavar="NAME", help="As the endpoint names it. Repeatable.")
     ],
-    url: Url = None,
     folder: Folder = None,
     benchmark: Annotated[
         str | None, Option("-b", "--benchmark", metavar="NAME", help="Default: the sheet's name.")
@@ -101,28 +97,22 @@ def run(
         str | None, Option("--run", metavar="LABEL", help="A new label, such as today's date, asks afresh.")
     ] = None,
     repeats: Annotated[int, Option(metavar="N", min=1, help="Responses to each item.")] = 1,
-    system: Annotated[str | None, Option(metavar="TEXT", help="A system prompt.")] = None,
-    temperature: Temperature = None,
-    max_tokens: MaxTokens = None,
-    settings: Settings = None,
+    system: Annotated[
+        str | None, Option(metavar="TEXT", help="A system prompt, in place of the sheet's.")
+    ] = None,
     columns: Columns = None,
-    key_env: KeyEnv = "OPENAI_API_KEY",
-    concurrency: Concurrency = 4,
-    timeout: Timeout = 120,
-    retries: Retries = 4,
     as_json: Json = False,
 ) -> None:
     """Put a sheet of items to models. The same command again resumes, and pays for no reply twice."""
-    endpoint = asking.endpoint(url, key_env, concurrency, timeout, retries)
     with output.progress() as progress:
         table = itemlens.open(folder).run(
-            *(items, models, endpoint),
+            *(items, models, asking.endpoint),
             benchmark=benchmark,
             run=label,
             repeats=repeats,
             system=system,
-            settings=asking.settings(temperature, max_tokens, settings),
-            columns=asking.columns(columns),
+            settings=asking.settings,
+            columns=_roles(columns),
             progress=progress,
         )
     rows = table.to_dicts()
@@ -130,8 +120,8 @@ def run(
         if row["errored"]:
             errors = f"{count(row['errored'], 'request')} to {row['model']} failed ({row['first_error']})."
             output.say(f"{errors} They count as errored; the same command tries them again.", aside=True)
-        for warning in row["warnings"]:
-            output.say(warning, aside=True)
+    for warning in dict.fromkeys(warning for row in rows for warning in row["warnings"]):
+        output.say(warning, aside=True)
     if as_json:
         return output.print_json(table)
     output.say(
@@ -141,6 +131,7 @@ def run(
     return output.print_table(
         {
             **{name.replace("_", " "): row[name] for name in shown},
+            "cost": None if row["cost"] is None else number(row["cost"]),
             "median seconds": row["latency"] and f"{row['latency']:.2f}",
         }
         for row in rows
@@ -193,6 +184,10 @@ def effect(
         }
         for row in table.to_dicts()
     )
+
+
+def _roles(given: list[str] | None) -> dict[str, str]:
+    return dict(options.pairs(given, "--map", "ROLE=COLUMN"))
 
 
 def _write(items: "pl.DataFrame", path: Path) -> Path:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,12 @@ from itemlens.readers import chat
 from itemlens.readers.fields import dig
 from itemlens.readers.questions import letter_keys
 from itemlens.readers.source import Options, Source
+from itemlens.readers.table import structured
+from itemlens.readers.table.cells import as_list
+from itemlens.readers.table.keys import parse_choices
 from itemlens.readers.table.opening import open_sheets
 from itemlens.readers.table.roles import SYNONYMS, spelling
-from itemlens.readers.table.sheet import ROW
+from itemlens.readers.table.sheet import ROW, Sheet
 from itemlens.schema import letter
 from itemlens.wording import listing
 
@@ -27,11 +30,17 @@ _NAMES = {
     # With no model in the sheet, a column called answer is the key.
     "key": [*(name for name in SYNONYMS["key"] if name != "correct"), "answer"],
     "messages": [*SYNONYMS["transcript"], "conversations", "requestmessages", "bodymessages"],
+    "history": ["history", "chathistory"],
     "system": ["system", "systemprompt"],
     "drawn": ["drawn"],
 }
 _OPTION = re.compile(r"(?:choice|option)?([a-j])|(?:choice|option)(\d)")
 _SPEAKERS = {"human": "user", "gpt": "assistant", "developer": "system"}
+# "None", "NA" and "null" are left out: each is the answer to some question.
+_NO_KEY = ("n/a", "#n/a", "<na>", "nan", "-", "–", "—", "?", "tbd", "todo")
+_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+_EITHER_NUMBER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -60,10 +69,10 @@ class Example:
         return [{"role": role, "content": text} for role, text in (*self.context, ("user", self.prompt))]
 
 
-def read_items(source: Any, columns: Mapping[str, str]) -> list[Example]:
+def read_items(source: Any, columns: Mapping[str, str], warn: Warn) -> list[Example]:
     """A sheet to run: every row needs a question, every key must fit its choices, and no id comes twice."""
     examples, seen = [], set()
-    for place, example in _examples(source, columns, keys=True):
+    for place, example in _examples(source, columns, warn, keys=True):
         if example is None:
             raise ReadError(f"{place} has no question. Fill it in, or remove the row.")
         if example.item_id and (example.subset, example.split, example.item_id) in seen:
@@ -73,26 +82,38 @@ def read_items(source: Any, columns: Mapping[str, str]) -> list[Example]:
     return examples
 
 
-def read_requests(source: Any, columns: Mapping[str, str]) -> list[Example | None]:
+def read_requests(source: Any, columns: Mapping[str, str], warn: Warn) -> list[Example | None]:
     """A log to draw from, with None for each record that holds no request. A logged answer is no key."""
-    return [example for _, example in _examples(source, columns, keys=False)]
+    return [example for _, example in _examples(source, columns, warn, keys=False)]
 
 
-def _examples(source: Any, columns: Mapping[str, str], keys: bool) -> Iterator[tuple[str, Example | None]]:
-    for name, frame in _frames(source):
-        roles = _roles(name, [column for column in frame.columns if column != ROW], columns, keys)
-        options = [] if "choices" in roles else _option_columns(frame.columns)
-        for number, row in enumerate(frame.iter_rows(named=True), 1):
-            place = f"{name}, row {row.pop(ROW, number)}"
-            yield place, _example(place, row, roles, options)
+def _examples(
+    source: Any, columns: Mapping[str, str], warn: Warn, keys: bool
+) -> Iterator[tuple[str, Example | None]]:
+    """A table without questions, such as a workbook's notes, is skipped if another has some."""
+    unfit: dict[str, ReadError] = {}
+    any_fit = False
+    for sheet in _sheets(source, warn):
+        with sheet:
+            frame = sheet.narrow(**{name: pl.col(name) for name in (ROW, *sheet.columns)})
+        try:
+            roles = _roles(sheet.name, sheet.columns, columns, keys)
+        except ReadError as error:
+            unfit[sheet.name] = error
+            continue
+        any_fit, options = True, [] if "choices" in roles else _option_columns(sheet.columns)
+        for row in frame.iter_rows(named=True):
+            place = f"{sheet.name}, {sheet.unit} {row.pop(ROW)}"
+            yield place, _example(place, row, roles, options, sheet.decimal_comma)
+    if not any_fit:
+        raise next(iter(unfit.values()), ReadError(f"{source} holds no table."))
+    if unfit:
+        warn(f"Skipped {listing(list(unfit))}, for lack of the columns to read.")
 
 
-def _frames(source: Any) -> Iterator[tuple[str, pl.DataFrame]]:
+def _sheets(source: Any, warn: Warn) -> Iterator[Sheet]:
     if not isinstance(source, str | os.PathLike):
-        frame = source if isinstance(source, pl.DataFrame) else pl.from_pandas(source)
-        if frame.is_empty():
-            raise ReadError("The frame has no rows.")
-        yield "The frame", frame
+        yield Sheet("The frame", structured.frame_chunks(source), warn)
         return
     path = Path(source).expanduser()
     if not path.exists():
@@ -100,10 +121,10 @@ def _frames(source: Any) -> Iterator[tuple[str, pl.DataFrame]]:
     files = (
         sorted(f for f in path.rglob("*") if f.is_file() and f.name[0] != ".") if path.is_dir() else [path]
     )
-    for file in files:
-        for sheet in open_sheets(Source(file), Options()).values():
-            with sheet:
-                yield sheet.name, sheet.narrow(**{name: pl.col(name) for name in (ROW, *sheet.columns)})
+    for opened in map(Source, files):
+        yield from open_sheets(opened, Options()).values()
+        for warning in opened.warnings:
+            warn(warning)
 
 
 def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) -> dict[str, str]:
@@ -136,27 +157,26 @@ def _option_columns(found: list[str]) -> list[str]:
     return [marks[mark] for mark in order] if is_series else []
 
 
-def _example(place: str, row: dict[str, Any], roles: Mapping[str, str], options: list[str]) -> Example | None:
-    cells = {role: row[column] for role, column in roles.items() if row[column] not in (None, "")}
+def _example(
+    place: str, row: dict[str, Any], roles: Mapping[str, str], options: list[str], decimal_comma: bool
+) -> Example | None:
+    cells = {role: text for role, column in roles.items() if (text := (row[column] or "").strip())}
     turns = _turns(cells.get("messages")) or _turns(cells.get("question"))
     last = max((n for n, (role, text) in enumerate(turns) if role == "user" and text.strip()), default=None)
-    question = turns[last][1] if last is not None else "" if turns else str(cells.get("question", ""))
-    if not question.strip():
+    question = turns[last][1] if last is not None else "" if turns else cells.get("question", "")
+    if not question:
         return None
-    context = turns[:last] if last is not None else []
+    context = turns[:last] if last is not None else _turns(cells.get("history"))
+    if last is None and not context and cells.get("history", "[]") != "[]":
+        raise ReadError(
+            f'{place}: the history is no list of turns such as {{"role": "user", "content": "Hi"}}.'
+        )
     if "system" in cells and not any(role == "system" for role, _ in context):
-        context.insert(0, ("system", str(cells["system"])))
-    choices = _list(cells.get("choices")) or [
-        str(row[column]) for column in options if row[column] is not None
-    ]
-    if "choices" in cells and not choices:
-        raise ReadError(f'{place}: the choices are not a list. Write them as ["one", "two"].')
-    keys = (_list(cells["key"], texts_only=True) or [str(cells["key"])]) if "key" in cells else None
-    if choices and keys and not (keys := letter_keys(keys, choices)):
-        raise ReadError(f"{place}: the key {cells['key']!r} names no choice. Write its letter or its text.")
+        context.insert(0, ("system", cells["system"]))
+    choices = _choices(place, cells.get("choices"), [(row[column] or "").strip() for column in options])
+    keys = _keys(place, cells.get("key"), choices, decimal_comma)
     item_id, subset, split, group, drawn = (
-        str(cells[role]) if role in cells else None
-        for role in ("item_id", "subset", "split", "group", "drawn")
+        cells.get(role) for role in ("item_id", "subset", "split", "group", "drawn")
     )
     rest = {
         n: value for n, value in row.items() if value is not None and n not in (*roles.values(), *options)
@@ -173,12 +193,35 @@ def _json(cell: Any) -> Any:
         return None
 
 
-def _list(cell: Any, *, texts_only: bool = False) -> list[str]:
-    """With `texts_only`, [1, 2] is one value: it is as likely the key itself as two keys."""
-    value = _json(cell)
-    if not isinstance(value, list) or (texts_only and not all(isinstance(each, str) for each in value)):
-        return []
-    return [str(each) for each in value]
+def _choices(place: str, listed: str | None, columns: list[str]) -> list[str]:
+    if (parsed := parse_choices(listed)) == ():
+        raise ReadError(f'{place}: the choices are not a list. Write them as ["one", "two"].')
+    choices = list(parsed or columns)
+    while choices and not choices[-1]:
+        choices.pop()
+    if "" in choices:
+        raise ReadError(
+            f"{place}: choice {letter(choices.index(''))} is blank, which would shift the letters after it. "
+            "Fill it in, or move the others up."
+        )
+    return choices
+
+
+def _keys(place: str, text: str | None, choices: list[str], decimal_comma: bool) -> list[str] | None:
+    if text is None or (text.lower() in _NO_KEY and text not in choices):
+        return None
+    if _FORMULA_ERROR.fullmatch(text):
+        raise ReadError(f"{place}: the key is {text}. Mend its formula, or leave it blank.")
+    if decimal_comma and not choices and _EITHER_NUMBER.fullmatch(text):
+        whole, fraction = re.sub("[.,]", "", text), text.replace(",", ".")
+        raise ReadError(f"{place}: the key {text} could be two numbers. Write {whole} or {fraction}0.")
+    # [1, 2] is as likely the key itself as two keys, so only a list of texts is several.
+    keys = (re.match(r"""\[\s*["']""", text) and as_list(text)) or [text]
+    if not choices:
+        return keys
+    if letters := letter_keys(keys, choices):
+        return letters
+    raise ReadError(f"{place}: the key {text!r} names no choice. Write its letter or its text.")
 
 
 def _turns(cell: Any) -> list[tuple[str, str]]:

@@ -21,10 +21,10 @@ _LONGEST_WAIT = 60.0
 
 @dataclass(frozen=True)
 class Endpoint:
-    """Where to ask, such as `http://localhost:8000/v1`. The key is read from the variable `key_env`."""
+    """Where to ask, such as `http://localhost:8000/v1`. `api_key_env` names the variable that holds the key."""
 
     url: str
-    key_env: str = "OPENAI_API_KEY"
+    api_key_env: str = "OPENAI_API_KEY"
     concurrency: int = 4
     timeout: float = 120.0
     retries: int = 4
@@ -38,7 +38,9 @@ class Endpoint:
         if not valid:
             raise QueryError("An endpoint is an address such as http://localhost:8000/v1.")
         if parts.username or parts.password or parts.query:
-            raise QueryError(f"The endpoint's address is stored, so keep keys out of it. Set {self.key_env}.")
+            raise QueryError(
+                f"The endpoint's address is stored, so keep keys out of it. Set {self.api_key_env}."
+            )
         if self.concurrency < 1 or self.retries < 0 or not self.timeout > 0:
             raise QueryError("Concurrency and time-out must be above 0, and retries 0 or more.")
         object.__setattr__(self, "url", self.url.rstrip("/").removesuffix("/chat/completions"))
@@ -80,7 +82,7 @@ class _Caller:
         except ImportError:
             raise missing_extra("Asking a model", "openai") from None
         self.endpoint, self.model, self.settings, self.journal = endpoint, model, dict(settings), journal
-        self.key = os.environ.get(endpoint.key_env, "").strip()
+        self.key = os.environ.get(endpoint.api_key_env, "").strip()
         self.stopped, self.reached = threading.Event(), False
         self.client = openai.OpenAI(
             base_url=endpoint.url,
@@ -119,7 +121,9 @@ class _Caller:
             not self.reached and (unreachable or status == 404 or 300 <= (status or 0) < 400)
         ):
             cure = (
-                f"the key in {self.endpoint.key_env}" if status == 401 else "the address and the model's name"
+                f"the key in {self.endpoint.api_key_env}"
+                if status == 401
+                else "the address and the model's name"
             )
             raise ItemlensError(
                 f"{self.endpoint.url} did not answer for {self.model} ({problem}). Check {cure}, and run the same "

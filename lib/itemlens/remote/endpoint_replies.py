@@ -43,6 +43,8 @@ class Reply:
     output_tokens: int | None = None
     latency: float | None = None
     time: float | None = None
+    cost: float | None = None
+    """Where the endpoint says what it charged."""
 
 
 def parsed(body: str) -> Reply:
@@ -61,6 +63,7 @@ def parsed(body: str) -> Reply:
         )
         usage: Any = next((event["usage"] for event in events[::-1] if event.get("usage")), {})
         tokens = [usage.get(name) for name in ("prompt_tokens", "completion_tokens")]
+        cost = float(usage["cost"]) if type(usage.get("cost")) in (int, float) else None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ValueError("The reply was cut off, or is no chat completion") from None
     if failure := next((event["error"] for event in events if event.get("error")), None):
@@ -68,7 +71,9 @@ def parsed(body: str) -> Reply:
     if not choices or finish == "error" or (part == "delta" and not finish and "[DONE]" not in body):
         raise ValueError("The reply was cut off, or is no chat completion")
     read, written = (number if type(number) is int else None for number in tokens)
-    return Reply(text.encode(errors="replace").decode(), None, finish and str(finish), read, written)
+    return Reply(
+        text.encode(errors="replace").decode(), None, finish and str(finish), read, written, cost=cost
+    )
 
 
 def _text(content: Any) -> str:

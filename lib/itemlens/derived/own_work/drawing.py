@@ -13,8 +13,12 @@ from itemlens.remote.endpoint_replies import mark
 from itemlens.stats.shares import proportional_sample
 from itemlens.wording import count
 
+_OPTIONAL = ("choices", "system", "history")
 
-def draw(records: Sequence[Example | None], source: str, size: int, seed: int) -> pl.DataFrame:
+
+def draw(
+    records: Sequence[Example | None], source: str, size: int, seed: int, warnings: Sequence[str]
+) -> pl.DataFrame:
     if size < 1 or seed < 0:
         raise QueryError("Draw at least one item, with a seed of 0 or more.")
     examples = [record for record in records if record]
@@ -51,12 +55,13 @@ def draw(records: Sequence[Example | None], source: str, size: int, seed: int) -
         f"{len(records) - len(examples):,} without a request. Each distinct request was equally likely, however "
         "often it was made."
     )
+    account = " ".join([account, *warnings])
     rows = []
     for position in map(int, chosen):
         example = pool[position]
-        turns = [
-            {"role": role, "content": text} for role, text in (*example.context, ("user", example.question))
-        ]
+        # The question stands in one cell alone, so that an edit, such as taking out a name, is what gets sent.
+        turns = [{"role": role, "content": text} for role, text in example.context]
+        system = turns.pop(0)["content"] if turns and turns[0]["role"] == "system" else None
         rows.append(
             {
                 "item_id": mark(distinct["text"][position])[:12],
@@ -65,10 +70,11 @@ def draw(records: Sequence[Example | None], source: str, size: int, seed: int) -
                 "choices": example.choices and json.dumps(example.choices, ensure_ascii=False),
                 "key": example.keys
                 and (example.keys[0] if len(example.keys) == 1 else json.dumps(example.keys)),
-                "messages": json.dumps(turns, ensure_ascii=False) if example.context else None,
+                "system": system,
+                "history": json.dumps(turns, ensure_ascii=False) if turns else None,
                 "times_seen": distinct["times"][position],
                 "drawn": account,
             }
         )
-    frame = pl.DataFrame(rows, schema_overrides=dict.fromkeys(("choices", "key", "messages"), pl.String))
-    return frame.drop(name for name in ("choices", "messages") if not frame[name].count())
+    frame = pl.DataFrame(rows, schema_overrides=dict.fromkeys(("key", *_OPTIONAL), pl.String))
+    return frame.drop(name for name in _OPTIONAL if not frame[name].count())

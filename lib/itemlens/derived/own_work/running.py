@@ -15,10 +15,13 @@ from itemlens.readers.item_sheets import Example
 from itemlens.remote.endpoint import Endpoint, Progress, ask
 from itemlens.remote.endpoint_replies import Reply, Request, mark
 from itemlens.schema import ITEMS, Batch, Metric, Run
-from itemlens.store import records
+from itemlens.store import documents, records
 from itemlens.store.catalog import Catalog
 from itemlens.store.write.additions import save_run
 from itemlens.store.write.parts import Provenance
+from itemlens.wording import count, short_names
+
+_PRICES = {"input_tokens": "input_price", "output_tokens": "output_price"}
 
 
 def source_name(items: Any, examples: Sequence[Example]) -> str:
@@ -42,20 +45,22 @@ def run_model(
     system: str | None,
     progress: Progress | None,
 ) -> dict[str, Any]:
-    """Returns what the run took: its responses, errors, tokens and median latency."""
+    """Returns what the run took: its responses, errors, tokens, cost and median latency."""
     catalog.require_writable()
     origin = mark(benchmark, endpoint.url, model, label, settings, system)
     opening = [{"role": "system", "content": system}] if system else []
     copies: dict[str, int] = {}
     places, requests = [], []
     for item, example in enumerate(examples):
-        messages = [*opening, *example.messages]
+        messages = [*opening, *(turn for turn in example.messages if not system or turn["role"] != "system")]
         copy = copies[mark(messages)] = copies.get(mark(messages), -1) + 1
         for repeat in range(repeats):
             places.append((item, repeat))
             requests.append(Request(messages, [copy, repeat]))
     replies = ask(endpoint, model, requests, settings, catalog.root / "replies" / f"{origin}.jsonl", progress)
     items, responses = _items(examples), _responses(examples, places, requests, replies)
+    cost, doubts = _cost(catalog, model)
+    responses = responses.with_columns(cost=pl.coalesce("cost", cost))
     run = Run(
         model,
         label,
@@ -69,20 +74,43 @@ def run_model(
     batch = Batch(
         benchmark, (run,), metrics, items, responses, _scores(items, responses)[: None if metrics else 0]
     )
-    digest = mark(items.rows(), [[reply.text, reply.error] for reply in replies])
+    digest = mark(items.rows(), [[reply.text, reply.error] for reply in replies], responses["cost"].to_list())
     warnings = save_run(catalog, batch, Provenance(f"itemlens run {source}", "run", digest))
     figures = responses.select(
         responses=pl.len(),
         errored=pl.col("error").count(),
         cut_off=(pl.col("finish_reason") == "length").sum(),
-        **{
-            name: pl.when(pl.col(name).count() > 0).then(pl.col(name).sum())
-            for name in ("input_tokens", "output_tokens")
-        },
+        **{name: pl.when(pl.col(name).count() > 0).then(pl.col(name).sum()) for name in (*_PRICES, "cost")},
         latency=pl.col("latency").median(),
         first_error=pl.col("error").drop_nulls().first(),
     )
+    warnings += doubts if not responses["cost"].count() else []
     return {"benchmark": benchmark, "model": model, **figures.row(0, named=True), "warnings": warnings}
+
+
+def of_keys(examples: Sequence[Example]) -> list[str]:
+    """A warning, if some items cannot be graded."""
+    if (keyless := sum(not example.keys for example in examples)) == len(examples):
+        return [
+            "No item has a key, so the responses are unscored until they are judged or rated. "
+            "If a column holds keys, name it with --map key=COLUMN."
+        ]
+    return [f"{count(keyless, 'item has', 'items have')} no key, and no score."] if keyless else []
+
+
+def _cost(catalog: Catalog, model: str) -> tuple[pl.Expr, list[str]]:
+    """From the model's prices for a million tokens. A lone `price` has no stated unit, so it gives no cost."""
+    known = documents.model_metadata(catalog)
+    facts = known.get(model) or known.get(short_names([model])[model], {})
+    prices = {tokens: facts.get(name) for tokens, name in _PRICES.items()}
+    if all(isinstance(price, int | float) for price in prices.values()):
+        costs = (pl.col(tokens) * price / 1e6 for tokens, price in prices.items())
+        return pl.sum_horizontal(costs, ignore_nulls=False), []
+    doubt = (
+        f"No cost is recorded for {model}. With `itemlens models TABLE`, give it an input_price and an output_price "
+        "for a million tokens, then repeat this command, which asks nothing again."
+    )
+    return pl.lit(None, pl.Float64), [doubt] if any("price" in name for name in facts) else []
 
 
 def _items(examples: Sequence[Example]) -> pl.DataFrame:
@@ -127,7 +155,13 @@ def _responses(
                 "prompt_hash": mark(turns),
             }
         )
-    types = {"text": pl.String, "error": pl.String, "finish_reason": pl.String, "latency": pl.Float64}
+    types = {
+        "text": pl.String,
+        "error": pl.String,
+        "finish_reason": pl.String,
+        "latency": pl.Float64,
+        "cost": pl.Float64,
+    }
     return pl.DataFrame(
         rows,
         schema_overrides={**types, "input_tokens": pl.Int64, "output_tokens": pl.Int64},
