@@ -16,6 +16,8 @@ import polars as pl
 
 Outcome = Literal["right", "wrong", "errored", "unscored"]
 OUTCOMES = ("right", "wrong", "errored", "unscored")
+JUDGED_ONLY = {"source": "judgments"}
+"""The `config` of a run that is known only from a table of judgments."""
 FAILED = ("wrong", "errored")
 Keys = Literal["original", "reviewed", "sound"]
 

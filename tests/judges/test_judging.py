@@ -9,7 +9,9 @@ import pytest
 import itemlens
 from itemlens.app.site import Site
 from itemlens.app.view import View
+from itemlens.derived.own_work import ratings
 from itemlens.judges.replies import read_choice, read_grade
+from itemlens.store.read import judged
 from tests.app.test_pages import drawn, links
 from tests.judges.endpoint import adds_up, sums
 from tests.tables import by_run, results, saved
@@ -209,3 +211,46 @@ def test_a_sealed_holdout_shows_no_judgment_and_no_course(ws, quiz, method):
     quiz.seal()
     with pytest.raises(itemlens.SealedError):
         getattr(quiz, method)()
+
+
+@pytest.mark.parametrize("texts", [("x", "yy"), None])
+def test_judgments_that_come_before_their_responses_add_no_run(ws, tmp_path, texts):
+    path = saved(judgments(texts=texts), tmp_path / "first.csv")
+    ws.add(path)
+    ws.add(results("a", [1, 1, 0, 1], response="x"))
+    ws.add(results("b", [0, 1, 1, 0], response="yy"))
+    for _ in range(2):
+        quiz = ws["quiz"]
+        assert by_run(quiz) == {"a": 0.75, "b": 0.5} and quiz.runs()["responses"].to_list() == [4, 4]
+        assert quiz.judgments().select("run_a", "winner", "key").rows() == [
+            ("a", "a", k) for k in ("a", None, "b")
+        ]
+        ws.add(path)
+
+
+def rate(ws, name, kind, runs, value):
+    scope = ws[name]._scope()
+    rows = judged.sides(scope).filter(item_id="q1")
+    ratings.rate(scope, "r", kind, [rows.filter(run=run)["response"].item() for run in runs], value)
+
+
+@pytest.mark.parametrize("held", ["c", "b"])
+def test_ratings_follow_their_responses_through_a_merge(ws, quiz, held):
+    other = results(held, [0, 1, 1, 0], response="yy", benchmark="other")
+    ws.add(other.reverse())
+    rate(ws, "quiz", "pair", "ba", 1)
+    rate(ws, "quiz", "pass", "b", 0)
+    ws.merge("quiz", into="other")
+    assert ws["other"].win_rates("people", baseline="a").select("run", "win_rate").rows() == [("b", 1)]
+    rate(ws, "other", "pair", "ab", 0.5)
+    found = ws["other"].hand_ratings()
+    assert found.select("item_id", "kind", "value").rows() == [("q1", "pass", 0), ("q1", "pair", 0.5)]
+    assert found["run"][0] == "b"
+
+
+def test_a_rating_holds_only_for_the_text_that_was_rated(ws, tmp_path):
+    for text, score, kept in (("A", 1, 1), ("A", 0, 1), ("B", 0, 0)):
+        ws.add(saved(results("a", [1, score], response=text), tmp_path / "a.csv"))
+        if score:
+            rate(ws, "quiz", "pass", "a", 1)
+        assert ws["quiz"].hand_ratings().height == kept

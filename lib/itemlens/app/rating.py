@@ -43,6 +43,7 @@ def draw(visit: Visit) -> Markup:
         queue=queue,
         shown=shown,
         cases=cases,
+        prompt=ratings.shared_prompt(scope, shown[0]) if shown else None,
         buttons=_BUTTONS[kind],
         skipped=skipped,
     )

@@ -1,7 +1,8 @@
-"""Ratings that people gave in the app. Each names its responses by item, run and repeat, which outlast an import."""
+"""Ratings that people gave in the app. Each names its responses in terms that outlast an import."""
 
 import hashlib
 import json
+import sqlite3
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,34 +10,63 @@ import polars as pl
 
 from itemlens.store.catalog import Catalog, Entry, now
 
-_PLACE = ("rater", "kind", "item_id", "number", "repeat", "other_number", "other_repeat")
+SIDE = pl.Schema({"run": pl.Int32, "repeat": pl.Int32, "model": pl.String, "digest": pl.String})
+"""Of each response: its run's number, which a merge may leave null, and a digest of the text that was rated."""
 SCHEMA = pl.Schema(
     {
-        **dict.fromkeys(("rater", "kind", "item_id"), pl.String),
-        **dict.fromkeys(
-            ("number", "repeat", "length", "other_number", "other_repeat", "other_length"), pl.Int32
-        ),
+        "name": pl.String,
+        "rater": pl.String,
+        "kind": pl.String,
+        "item": pl.Int32,
+        **SIDE,
+        **{f"other_{name}": dtype for name, dtype in SIDE.items()},
         "value": pl.Float64,
     }
 )
 
 
-def save(catalog: Catalog, entry: Entry, rating: Mapping[str, Any]) -> None:
-    """In place of the rater's earlier rating of the same thing. One without a value withdraws that."""
-    name = hashlib.sha256(repr([entry.benchmark, *map(rating.get, _PLACE)]).encode()).hexdigest()[:24]
-    body = json.dumps({**rating, "benchmark": entry.benchmark})
+def digest(text: str) -> str:
+    return hashlib.sha256(text.strip().encode()).hexdigest()[:16]
+
+
+def save(catalog: Catalog, entry: Entry, rating: Mapping[str, Any], instead_of: list[str]) -> None:
+    """`instead_of` names the ratings that it replaces."""
+    name = digest(repr([entry.benchmark, sorted(rating.items())]))
     with catalog.transaction() as connection:
-        connection.execute("delete from documents where kind = 'rating' and name = ?", (name,))
-        if rating["value"] is not None:
-            connection.execute(
-                "insert into documents values ('rating', ?, ?, ?, ?)", (name, entry.benchmark, body, now())
-            )
+        _remove(connection, [name, *instead_of])
+        connection.execute(
+            "insert into documents values ('rating', ?, ?, ?, ?)",
+            (name, entry.benchmark, json.dumps(rating), now()),
+        )
+
+
+def remove(catalog: Catalog, names: list[str]) -> None:
+    with catalog.transaction() as connection:
+        _remove(connection, names)
+
+
+def _remove(connection: sqlite3.Connection, names: list[str]) -> None:
+    connection.executemany("delete from documents where kind = 'rating' and name = ?", zip(names))
 
 
 def read(catalog: Catalog, entry: Entry) -> pl.DataFrame:
     """Oldest first."""
-    sql = "select body from documents where kind = 'rating' and benchmark = ? order by rowid"
-    bodies = (json.loads(body) for (body,) in catalog.rows(sql, entry.benchmark))
-    # After a merge, the numbers of another benchmark's runs would name the wrong responses.
-    own = [[body.get(name) for name in SCHEMA] for body in bodies if body["benchmark"] == entry.benchmark]
-    return pl.DataFrame(own, SCHEMA, orient="row")
+    sql = "select name, body from documents where kind = 'rating' and benchmark = ? order by rowid"
+    return pl.DataFrame(
+        [{**json.loads(body), "name": name} for name, body in catalog.rows(sql, entry.benchmark)], SCHEMA
+    )
+
+
+def renumber(connection: sqlite3.Connection, entry: Entry, moved: pl.DataFrame) -> None:
+    """For a merge. `moved` has each response's `item`, `run` and `repeat`, and the `new_item` and `new_run`."""
+    items = dict(moved.select("item", "new_item").iter_rows())
+    runs = {tuple(place): run for *place, run in moved.select("item", "run", "repeat", "new_run").iter_rows()}
+    sql = "select name, body from documents where kind = 'rating' and benchmark = ?"
+    for name, body in connection.execute(sql, (entry.benchmark,)).fetchall():
+        old = json.loads(body)
+        new = {**old, "item": items.get(old["item"])}
+        for side in ("", "other_"):
+            new[f"{side}run"] = runs.get((old["item"], old.get(f"{side}run"), old.get(f"{side}repeat")))
+        connection.execute(
+            "update documents set body = ? where kind = 'rating' and name = ?", (json.dumps(new), name)
+        )

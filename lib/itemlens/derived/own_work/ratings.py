@@ -18,7 +18,7 @@ Kind = Literal["pass", "scale", "pair"]
 VALUES: dict[Kind, tuple[float, ...]] = {"pass": (0, 1), "scale": (1, 2, 3, 4, 5), "pair": (0, 0.5, 1)}
 """For a pair, the first response's share of the point."""
 METRICS = {"pass": Metric("pass (by hand)"), "scale": Metric("1 to 5 (by hand)", low=1.0, high=5.0)}
-_PLACE = ("item_id", "number", "repeat", "length")
+_CASE = ("rater", "kind", "response", "other")
 _MOST_ITEMS_PAIRED, _MOST_PAIRS_AN_ITEM = 2000, 15
 
 
@@ -31,15 +31,50 @@ class Queue:
 
 
 def given(scope: Scope) -> pl.DataFrame:
-    """Every rating with its `response` and `other` response, while these are stored as they were rated."""
+    """Every rating with its `response` and `other` response, while these hold the text that was rated."""
+    return _resolved(scope).unique(_CASE, keep="last", maintain_order=True)
+
+
+def _resolved(scope: Scope) -> pl.DataFrame:
     stored = ratings.read(scope.snapshot.catalog, scope.snapshot.entry)
     if stored.is_empty():
         return stored.with_columns(response=pl.lit(None, pl.Int64), other=pl.lit(None, pl.Int64))
-    places = judged.sides(scope.whole()).select("response", *_PLACE)
-    others = places.rename({"response": "other", **{name: f"other_{name}" for name in _PLACE[1:]}})
-    rows = stored.join(places, on=_PLACE, nulls_equal=True, maintain_order="left")
-    rows = rows.join(others, on=others.columns[1:], how="left", nulls_equal=True, maintain_order="left")
-    return rows.filter((pl.col("kind") != "pair") | pl.col("other").is_not_null())
+    places = _places(scope, stored["item"])
+    rows = stored.with_columns(response=_find(stored, places, ""), other=_find(stored, places, "other_"))
+    is_pair, turned = pl.col("kind") == "pair", pl.col("response") > pl.col("other")
+    rows = rows.drop_nulls("response").filter(~is_pair | (pl.col("response") != pl.col("other")))
+    return rows.with_columns(
+        response=pl.min_horizontal("response", "other"),
+        other=pl.when(is_pair).then(pl.max_horizontal("response", "other")),
+        value=pl.when(turned).then(1 - pl.col("value")).otherwise("value"),
+    )
+
+
+def _places(scope: Scope, items: pl.Series) -> pl.DataFrame:
+    def compute() -> pl.DataFrame:
+        rows = judged.places(scope, items)
+        digests = [None if text is None else ratings.digest(text) for text in rows["text"]]
+        return rows.drop("text").with_columns(digest=pl.Series(digests, dtype=pl.String))
+
+    return scope.whole().cached(("rated places", sorted(set(items.drop_nulls()))), compute)
+
+
+def _find(stored: pl.DataFrame, places: pl.DataFrame, side: str) -> pl.Series:
+    """The response in the place that was rated. Where that is gone, the same model's with the same text."""
+    model = pl.col("model").str.split("/").list.last()
+    wanted = stored.select("item", **{name: side + name for name in ratings.SIDE}).with_columns(model)
+    copies = places.with_columns(model).unique(["item", "model", "digest"], keep="first")
+    return (
+        wanted.join(places, on=["item", "run", "repeat"], how="left", suffix="_there", maintain_order="left")
+        .join(copies, on=["item", "model", "digest"], how="left", suffix="_copy", maintain_order="left")
+        .select(
+            pl.when(pl.col("response").is_null())
+            .then("response_copy")
+            .when(pl.col("digest") == pl.col("digest_there"))
+            .then("response")
+        )
+        .to_series()
+    )
 
 
 def queue(scope: Scope, rater: str, kind: Kind, ahead: int = 1) -> Queue:
@@ -49,10 +84,6 @@ def queue(scope: Scope, rater: str, kind: Kind, ahead: int = 1) -> Queue:
     own = given(scope).filter(rater=rater, kind=kind)
     cases = _pairs(scope, rows) if kind == "pair" else rows.select("response")
     cases = cases.with_columns(place=rng.random(cases.height), turned=rng.random(cases.height) < 0.5)
-    if kind == "pair":
-        own = own.select(
-            response=pl.min_horizontal("response", "other"), other=pl.max_horizontal("response", "other")
-        )
     left = cases.join(own, on=cases.columns[:-2], how="anti")
     waiting = [tuple(row[:-2][:: -1 if row[-1] else 1]) for row in left.sort("place").head(ahead).iter_rows()]
     return Queue(cases.height - left.height, waiting, left.height)
@@ -76,31 +107,41 @@ def _pairs(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
 def rate(scope: Scope, rater: str, kind: Kind, responses: list[int], value: float | None) -> None:
     if not rater.strip():
         raise QueryError("A rating needs the rater's name.")
-    if (
-        kind not in VALUES
-        or value not in (*VALUES[kind], None)
-        or len(set(responses)) != 1 + (kind == "pair")
-    ):
+    if value not in VALUES.get(kind, ()) or not len(responses) == len(set(responses)) == 1 + (kind == "pair"):
         raise QueryError("That is not a rating of this kind.")
-    rows = judged.sides(scope.whole()).filter(pl.col("response").is_in(responses))
-    if rows.height != len(responses) or rows["item"].n_unique() != 1:
+    items = judged.sides(scope.whole()).filter(pl.col("response").is_in(responses))["item"]
+    places = _places(scope, items).drop_nulls("digest").rows_by_key("response", named=True, unique=True)
+    if items.n_unique() != 1 or not set(responses) <= set(places):
         raise NotFoundError("That response is no longer in the workspace. Reload the page.")
-    first, *others = rows.select(_PLACE).to_dicts()
-    if value is not None and responses != sorted(responses):
-        value = 1 - value
-    other = {f"other_{name}": each[name] for each in others for name in _PLACE[1:]}
-    ratings.save(
-        scope.snapshot.catalog,
-        scope.snapshot.entry,
-        {**first, **other, "rater": rater, "kind": kind, "value": value},
-    )
+    sides = {
+        side + name: places[response][name]
+        for side, response in zip(("", "other_"), responses, strict=False)
+        for name in ratings.SIDE
+    }
+    rating = {"rater": rater, "kind": kind, "item": items[0], **sides, "value": value}
+    ratings.save(scope.snapshot.catalog, scope.snapshot.entry, rating, _names(scope, rater, kind, responses))
 
 
 def undo(scope: Scope, rater: str, kind: Kind) -> None:
-    own = ratings.read(scope.snapshot.catalog, scope.snapshot.entry).filter(rater=rater, kind=kind)
+    own = given(scope).filter(rater=rater, kind=kind)
     if own.is_empty():
         raise NotFoundError("There is no rating of yours to undo.")
-    ratings.save(scope.snapshot.catalog, scope.snapshot.entry, {**own.row(-1, named=True), "value": None})
+    last = [response for response in own.select("response", "other").row(-1) if response is not None]
+    ratings.remove(scope.snapshot.catalog, _names(scope, rater, kind, last))
+
+
+def _names(scope: Scope, rater: str, kind: Kind, responses: list[int]) -> list[str]:
+    """The stored names of the rater's ratings of a response or a pair."""
+    own = _resolved(scope).filter(rater=rater, kind=kind, response=min(responses))
+    return own.filter(pl.coalesce("other", "response") == max(responses))["name"].to_list()
+
+
+def shared_prompt(scope: Scope, response: int) -> str | None:
+    """The whole prompt, if every run saw the same: otherwise it could give the run away."""
+    sides = judged.sides(scope.whole())
+    rivals = sides.filter((pl.col("response") == response).any().over("item"))["response"]
+    prompts = judged.texts(scope, rivals)["prompt"].unique()
+    return prompts.item() if len(prompts) == 1 else None
 
 
 def save_as_metric(scope: Scope, kind: Kind) -> str:
@@ -120,9 +161,9 @@ def save_as_metric(scope: Scope, kind: Kind) -> str:
 
 
 def table(scope: Scope) -> pl.DataFrame:
-    runs = judged.sides(scope).select("response", "run")
-    rows = given(scope).join(runs, on="response", maintain_order="left")
+    sides = judged.sides(scope).select("response", "item_id", "run", "repeat")
+    rows = given(scope).select(*_CASE, "value").join(sides, on="response", maintain_order="left")
     rows = rows.join(
-        runs.rename({"response": "other", "run": "other_run"}), on="other", how="left", maintain_order="left"
+        sides.select(other="response", other_run="run"), on="other", how="left", maintain_order="left"
     )
     return rows.select("item_id", "rater", "kind", "run", "repeat", "other_run", "value")

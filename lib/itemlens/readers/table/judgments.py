@@ -9,7 +9,7 @@ from itemlens.readers.table import cells
 from itemlens.readers.table.layout import Context, Layout
 from itemlens.readers.table.metadata import read_metadata
 from itemlens.readers.table.sheet import cell
-from itemlens.schema import JUDGMENTS, SCORES, Batch, Metric, Run, conform
+from itemlens.schema import JUDGED_ONLY, JUDGMENTS, SCORES, Batch, Metric, Run, conform
 
 _SPELLINGS = {
     "a": ("a", "model_a", "model a", "model_1", "response_a", "response a"),
@@ -80,7 +80,7 @@ def _batch(rows: pl.DataFrame, hidden: tuple[str, ...], table: str) -> Batch:
     scores = _scores(rows, places["response"], table)
     return Batch(
         rows["benchmark"][0],
-        tuple(map(Run, models)),
+        tuple(Run(model, config=JUDGED_ONLY) for model in models),
         (Metric("correct"),) if scores.height else (),
         rows.unique("item", keep="first", maintain_order=True).select(*_ITEM, "group", "metadata"),
         responses.select(

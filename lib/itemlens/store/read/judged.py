@@ -31,6 +31,17 @@ def sides(scope: Scope) -> pl.DataFrame:
         where r.item in (select item from selected) order by r.response""")
 
 
+def places(scope: Scope, items: pl.Series) -> pl.DataFrame:
+    """Every response to some items, with its run's number, its model's real name and its text."""
+    query = Query(scope.whole())
+    wanted = query.bindings.frame(items.unique().to_frame("item"))
+    own = f"(from {query.db}.responses semi join {wanted} using (item))"
+    return query.frame(f"""
+        select response, item, run, repeat, model, text from {own} join {query.db}.runs using (run)
+        left join (from {query.results.texts()} where response in (select response from {own})) using (response)
+        order by response""")
+
+
 def judgments(scope: Scope) -> pl.DataFrame:
     results = scope.snapshot.results
     return results.engine.frame(f"select * exclude (part, item) from {results.db}.judgments order by rowid")

@@ -124,6 +124,14 @@ def hand_over(draft: Draft, dropped: int, column: Literal["run", "part"], kept: 
     db.run("update attached as a set response = heir from h where a.response = h.response", h=heirs)
 
 
+def follow(draft: Draft, same: pl.DataFrame) -> None:
+    """What was attached to each `response` passes to its `stored` copy."""
+    _ensure_table(draft)
+    draft.results.run(
+        "update attached as a set response = stored from s where a.response = s.response", s=same
+    )
+
+
 def own_metrics(draft: Draft) -> str:
     """SQL for the metrics that were attached, which no log of the same run would hold."""
     _ensure_table(draft)

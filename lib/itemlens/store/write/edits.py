@@ -6,7 +6,7 @@ import sqlite3
 import polars as pl
 
 from itemlens.errors import WorkspaceError
-from itemlens.store import layers
+from itemlens.store import layers, ratings
 from itemlens.store.catalog import Catalog, Entry
 from itemlens.store.read.results import Results
 from itemlens.store.write import attach, variants
@@ -56,6 +56,10 @@ def merge_benchmarks(catalog: Catalog, name: str, into: str) -> list[str]:
         )
         draft.commit()
         verdicts = _moved_verdicts(catalog, source, results, draft, moved)
+        places = results.engine.frame(f"select response, run, repeat from {results.db}.responses")
+        kept = draft.results.frame("select response as new_response, run as new_run from responses")
+        places = places.join(moved, on="response").join(kept, on="new_response", how="left")
+        session.at_switch.append(lambda connection: ratings.renumber(connection, source, places))
         session.at_switch.append(lambda connection: _hand_over(connection, source, target, verdicts))
     return list(dict.fromkeys(warnings))
 

@@ -116,6 +116,7 @@ class Intake:
         metrics.pad(self.draft, self._first)
         is_table = self._source.format == "table"
         held = recognition.recognise(self.draft, own, self._first, warnings) if is_table else {}
+        recognition.adopt(self.draft, self._first)
         parts.settle(self.draft, [part for part in own if part.number not in held], self._source)
         judged = attach.settle_judgments(self.draft)
         for part in own:

@@ -1,8 +1,12 @@
 """Finds the stored responses that a table of judgments is about."""
 
+import json
+from contextlib import suppress
+
 import polars as pl
 
 from itemlens.errors import ReadError
+from itemlens.schema import JUDGED_ONLY
 from itemlens.store.write import attach
 from itemlens.store.write.draft import Draft
 from itemlens.store.write.parts import Part
@@ -19,21 +23,10 @@ def recognise(draft: Draft, parts: list[Part], first: int, warnings: list[str]) 
         return {}
     emptied = {}
     for part in parts:
-        if (same := _copies(draft, part, first, warnings)).is_empty():
+        stored = f"old.response < {first} and old.part not in ({', '.join(map(str, [-1, *part.earlier]))})"
+        if (same := _copies(draft, part.number, part.run.model, stored, warnings)).is_empty():
             continue
-        for side in ("response_a", "response_b"):
-            sql = f"update judgments set {side} = stored, part = ? from same where {side} = same.response"
-            db.run(sql, attach.ARRIVING, same=same)
-        db.run(
-            """insert into scores by name
-               select s.* replace (stored as response, same.run as run, same.repeat as repeat)
-               from scores as s join same using (response)
-               where value is not null and (stored, metric) not in (select (response, metric) from scores)
-               qualify row_number() over (partition by stored, metric) = 1""",
-            same=same,
-        )
-        for table in ("scores", "variants", "responses"):
-            db.run(f"delete from {table} where response in (select response from same)", same=same)
+        _give_way(draft, same)
         if not part.earlier and not db.run("select 1 from responses where part = ? limit 1", part.number):
             emptied[part.number] = int(same["run"][0])
             draft.drop_parts([part.number])
@@ -41,23 +34,64 @@ def recognise(draft: Draft, parts: list[Part], first: int, warnings: list[str]) 
     return emptied
 
 
-def _copies(draft: Draft, part: Part, first: int, warnings: list[str]) -> pl.DataFrame:
-    """Each new `response` that is `stored` already, all in one `run`: the one that they fit best."""
-    db, name = draft.results, part.run.model
+def adopt(draft: Draft, first: int) -> None:
+    """Where judgments came before their responses, turn them to those that now arrive, from `first` on."""
+    db = draft.results
+    if db.run("select 1 from judgments where response_a >= ? limit 1", first):
+        return
+    waiting = db.run(
+        """select min(part), any_value(model) from parts join runs using (run)
+           where config::varchar = ? group by run having count(*) = 1""",
+        json.dumps(JUDGED_ONLY),
+    )
+    for part, name in waiting:
+        # Where several runs fit, the judgments stay as they are, and the responses still arrive.
+        with suppress(ReadError):
+            if (
+                same := _copies(draft, part, name, f"old.response >= {first} and old.part != {part}", [])
+            ).height:
+                attach.follow(draft, same)
+                _give_way(draft, same)
+                if not db.run("select 1 from responses where part = ? limit 1", part):
+                    draft.drop_parts([part])
+
+
+def _give_way(draft: Draft, same: pl.DataFrame) -> None:
+    """Drop each `response`. Its judgments, and the scores that its `stored` copy lacks, pass to that."""
+    db = draft.results
+    for side in ("response_a", "response_b"):
+        sql = f"update judgments set {side} = stored, part = ? from same where {side} = same.response"
+        db.run(sql, attach.ARRIVING, same=same)
+    db.run(
+        """insert into scores by name
+           select s.* replace (stored as response, same.run as run, same.repeat as repeat)
+           from scores as s join same using (response)
+           where value is not null and (stored, metric) not in (select (response, metric) from scores)
+           qualify row_number() over (partition by stored, metric) = 1""",
+        same=same,
+    )
+    for table in ("scores", "variants", "responses"):
+        db.run(f"delete from {table} where response in (select response from same)", same=same)
+
+
+def _copies(draft: Draft, part: int, name: str, among: str, warnings: list[str]) -> pl.DataFrame:
+    """Each `response` of a part that is also `stored` in another, all in one `run`: the one that they fit best.
+
+    `among` is a condition on the responses `old` that may be copies.
+    """
+    db = draft.results
     runs = db.run(
-        """select run, label, $1 in (label, given_label) is true from runs
-           where $1 in (model, label, given_label, split_part(model, '/', -1), split_part(label, '/', -1))
-           and run in (select run from responses where response < $2)""",
+        f"""select run, coalesce(nullif(label, ''), given_label, model), $1 in (label, given_label) is true from runs
+            where $1 in (model, label, given_label, split_part(model, '/', -1), split_part(label, '/', -1))
+            and run in (select run from responses as old where {among})""",
         name,
-        first,
     )
     if not runs:
         return pl.DataFrame()
     met = db.frame(f"""
         select new.response, old.response as stored, old.run, old.repeat, old.repeat = new.repeat as in_place
         from responses as new join responses as old using (item)
-        where new.part = {part.number} and old.response < {first}
-            and old.part not in ({", ".join(map(str, [-1, *part.earlier]))})
+        where new.part = {part} and {among}
             and old.run in ({", ".join(str(run) for run, *_ in runs)})""")
     texts = draft.texts_of(pl.concat([met["response"], met["stored"]]))
     new, old = (
