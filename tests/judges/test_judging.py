@@ -41,6 +41,7 @@ def ran(ws, endpoint):
 def test_a_rubric_gives_a_marked_metric_that_outlasts_a_longer_run(ws, ran, endpoint):
     ran.judge("judge", endpoint.url, rubric="The sum is right.")
     ran.judge("judge", endpoint.url, pairwise=True)
+    assert ran.judges()["key_agreement"].item() is None
     assert ran.metric.endswith("(model-labelled)") and ran.metrics().height == 1
     assert by_run(ran) == pytest.approx({"good": 1, "poor": 6 / 11})
     ws.run(sums(14).drop("answer"), ["good", "poor"], endpoint.url, benchmark="sums")
@@ -64,17 +65,23 @@ def test_pairs_are_judged_in_both_orders_and_mapped_back(cli, ran, endpoint):
     endpoint.answer = lambda model, prompt: "Verdict: A"
     ran.judge("biased", endpoint.url, pairwise=True)
     assert ran.judges().filter(judge="biased").select("position_consistency", "first_rate").row(0) == (0, 1)
-    assert cli("win-rates").code == 0
+    assert "no sign that two runs are equal" in cli("win-rates", "--judge", "biased").out
+    said = cli("win-rates", "--judge", "judge").out
+    assert "model-labelled" in said and "no sign" not in said
 
 
-def test_opinions_are_marked_and_change_nothing(fresh_sample, endpoint):
-    starter, before = fresh_sample["starter"], fresh_sample._version()
-    for subject in ("failures", "clusters", "suspects"):
-        assert (
-            starter.opinions(subject, "m", endpoint.url, limit=2)["labelled_by"].to_list()
-            == ["m (model-labelled)"] * 2
-        )
-    assert fresh_sample._version() == before
+def test_opinions_are_marked_shown_to_a_reviewer_and_no_verdict(fresh_sample, endpoint):
+    starter = fresh_sample["starter"]
+    suspects, endpoint.answer = starter.suspects(), lambda model, prompt: "<think>Hm.</think>The key is off."
+    for subject in ("failures", "clusters", "suspects", "suspects"):
+        asked = starter.ask_opinions(subject, "m", endpoint.url, limit=2)
+        assert asked["labelled_by"].to_list() == ["m (model-labelled)"] * 2
+    assert sorted(starter.opinions().rows()) == [
+        (item_id, "The key is off.", "m (model-labelled)") for item_id in sorted(suspects["item_id"][:2])
+    ]
+    assert starter.verdicts().is_empty() and starter.suspects().equals(suspects)
+    page = drawn(Site(fresh_sample), f"page=review&benchmark=starter&item={suspects['item_id'][0]}").html
+    assert "by m (model-labelled)" in page and "The key is off." in page
 
 
 @pytest.mark.parametrize(
@@ -184,7 +191,7 @@ def errors(page):
     return [int(said) - total for said in re.findall(r"It is (\d+)", page)]
 
 
-def test_ratings_by_hand_are_blind_check_the_judge_and_become_a_metric(ws, ran, endpoint):
+def test_ratings_by_hand_are_blind_check_the_judge_and_become_a_metric(cli, ws, ran, endpoint):
     ran.judge("judge", endpoint.url, rubric="The sum is right.")
     ran.judge("judge", endpoint.url, pairwise=True)
     site, single = Site(ws), "page=judges&rate=pass&rater=r"
@@ -192,7 +199,7 @@ def test_ratings_by_hand_are_blind_check_the_judge_and_become_a_metric(ws, ran, 
     rate_all(
         site, "page=judges&rate=pair&rater=r", lambda page: 0.5 + (errors(page)[1] - errors(page)[0]) / 2
     )
-    assert ran.corrected_scores()["agreement"].to_list() == [1, 1]
+    assert [row["agreement"] for row in cli("corrected-scores", "--json").json] == [1, 1]
     assert ran.judges()["agreement"].item() == pytest.approx(11 / 12)
     assert ran.win_rates("people", baseline="poor")["win_rate"].item() == 0.75
     for link in links(drawn(site, "page=judges")):
@@ -254,3 +261,9 @@ def test_a_rating_holds_only_for_the_text_that_was_rated(ws, tmp_path):
         if score:
             rate(ws, "quiz", "pass", "a", 1)
         assert ws["quiz"].hand_ratings().height == kept
+
+
+def test_a_rater_sees_earlier_turns_unless_they_differ_between_runs(ws):
+    for model, prompt, shown in (("a", "Be terse.", True), ("b", "Be warm.", False)):
+        ws.add(results(model, [1], question="Why?", response="So.", prompt=prompt))
+        assert ("Be " in drawn(Site(ws), "page=judges&rate=pass&rater=r").html) == shown

@@ -9,6 +9,7 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 from itemlens.judges.correction import corrected
+from itemlens.judges.wording import of_win_rates
 from itemlens.stats.intervals import Z
 from itemlens.stats.prediction_powered import corrected_mean, stderr_with
 from itemlens.stats.preferences import bradley_terry, length_controlled
@@ -33,10 +34,13 @@ def test_length_control_narrows_alpaca_evals_spread_and_keeps_upstreams_order(go
     board = pl.read_csv(next(mirror.glob("tatsu-lab/**/weighted*leaderboard.csv")), infer_schema=False)
     upstream = dict(zip(board[:, 0], board["length_controlled_winrate"], strict=True))
     assert rates.height == 8
-    assert spearmanr(rates["controlled"], [float(upstream[run]) for run in rates["run"]]).statistic >= 0.9
+    assert (
+        spearmanr(rates["length_controlled"], [float(upstream[run]) for run in rates["run"]]).statistic >= 0.9
+    )
     three = rates.filter(pl.col("run").str.starts_with("gpt-3.5"))
-    raw, controlled = (three[name].std() / three[name].mean() for name in ("win_rate", "controlled"))
+    raw, controlled = (three[name].std() / three[name].mean() for name in ("win_rate", "length_controlled"))
     assert controlled < 0.6 * raw
+    assert "(model-labelled), gpt-3.5-turbo-1106 wins 9%" in of_win_rates(rates)
 
 
 def test_kappa_equals_scikit_learns(got):

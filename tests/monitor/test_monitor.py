@@ -115,3 +115,23 @@ def test_refusals_are_counted_whatever_their_score_with_their_consistency(cli, w
     assert "refuses 62.5%" in drawn(site, "page=monitor").html
     opened = site.act(View.parse("page=monitor"), "refusals", {"run": "m", "which": "repeat"}).view
     assert opened.filter.values("item_id") == ("q1",)
+
+
+@pytest.mark.parametrize(
+    ("labels", "days"), [(("host b", "host a"), []), (("2025-03-09", "2025-03-02"), [9])]
+)
+def test_runs_make_a_series_only_by_their_dates(ws, labels, days):
+    model = "m-2024-08-06"
+    ws.add(
+        pl.concat(results(model, [score] * 60, run=f"{model} {label}") for score, label in enumerate(labels))
+    )
+    alarms = ws["quiz"].alarms().filter(signal="score")
+    assert [(row["changed_at"].day, row["after"]) for row in alarms.to_dicts()] == [(day, 0) for day in days]
+    assert ws["quiz"].timeline().is_empty() == (not days)
+
+
+def test_an_alarm_on_refusals_opens_just_those(ws):
+    ws.add(traffic(1000, refusing=(0.02, 0.3)))
+    [alarm] = ws["support"].alarms().filter(signal="refusals").to_dicts()
+    opened = ws["support"].where(alarm["filter"]).count()["responses"].item()
+    assert opened == round(alarm["n_after"] * alarm["after"])

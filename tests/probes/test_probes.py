@@ -4,7 +4,9 @@ import pytest
 
 import itemlens
 from itemlens import Probe
+from itemlens.app.site import Site
 from itemlens.probes.platinum import YEARS
+from tests.app.test_pages import drawn
 from tests.judges.endpoint import endpoint  # noqa: F401
 
 
@@ -30,7 +32,7 @@ def test_a_probe_that_runs_out_of_questions_says_so():
         Probe("few", lambda rng, varied: (f"{rng.randint(1, 5)} {varied}", 1)).items(20)
 
 
-def test_a_planted_weakness_is_measured(cli, endpoint, tmp_path):  # noqa: F811
+def test_a_planted_weakness_is_measured(cli, ws, endpoint, tmp_path):  # noqa: F811
     own = "def words(rng, varied):\n    n = rng.randrange(10**6)\n    return f'Say {n}' + ' please' * varied, n\n"
     (tmp_path / "mine.py").write_text(own, encoding="utf-8")
     endpoint.answer = lambda model, prompt: (
@@ -41,3 +43,5 @@ def test_a_planted_weakness_is_measured(cli, endpoint, tmp_path):  # noqa: F811
     rude, kind = cli("effect", "--json").json
     assert (rude["effect"], rude["p_value"]) == pytest.approx((1, 2 / 2**20)) and rude["ci_low"] > 0.6
     assert kind["ci_low"] < kind["effect"] == 0 < kind["ci_high"]
+    page = drawn(Site(ws), "page=patterns").html
+    assert "matters for 1 of 2 runs: rude fails 100% with it and 0% without, on 20 pairs." in page

@@ -7,7 +7,7 @@ import polars as pl
 
 from itemlens.api.patterns import PatternMethods
 from itemlens.api.review import ReviewMethods
-from itemlens.derived.own_work import judges, probing, ratings
+from itemlens.derived.own_work import judges, opinions, probing, ratings
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.judges import prompts
 from itemlens.remote.endpoint import Endpoint, Progress
@@ -30,7 +30,7 @@ class JudgesMethods(PatternMethods, ReviewMethods):
         )
 
     def win_rates(self, judge: str | None = None, *, baseline: str | None = None) -> pl.DataFrame:
-        """Each run's win rate against a baseline, raw and `controlled` for length.
+        """Each run's win rate against a baseline, raw and `length_controlled` for length.
 
         The defaults are the first of `judges()`, and the run that it met most. `"people"` is a judge too.
         """
@@ -86,7 +86,11 @@ class JudgesMethods(PatternMethods, ReviewMethods):
             raise QueryError("Say how to judge: give a rubric, or ask for pairwise judgments.")
         return judging.by_rubric(asker, rubric, scale, name)
 
-    def opinions(
+    def opinions(self) -> pl.DataFrame:
+        """The model-labelled first opinions on the selected items' keys that `ask_opinions("suspects")` kept."""
+        return opinions.on_items(self._scope())
+
+    def ask_opinions(
         self,
         on: Literal["failures", "clusters", "suspects"],
         model: str,

@@ -15,6 +15,7 @@ from itemlens.charts.judges import (
     corrected_scores,
     judge_leanings,
     judge_reliability,
+    probe_effect,
     win_rates,
 )
 from itemlens.charts.monitor import refusals, timeline
@@ -59,6 +60,7 @@ __all__ = [
     "lost_points",
     "pass_curves",
     "pattern_rates",
+    "probe_effect",
     "ranks",
     "refusals",
     "rescored",

@@ -1,4 +1,4 @@
-"""Charts of the frames that `Benchmark.judges`, `win_rates`, `bradley_terry` and `corrected_scores` return."""
+"""Charts of the frames that `Benchmark.judges`, `win_rates`, `probe_effect` and their kin return."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -32,7 +32,7 @@ def judge_reliability(judges: pl.DataFrame) -> go.Figure:
         _ranged(f"agrees with {truth[0]}", truth[1], style.ACCENT, "circle", truth[2]),
         _ranged("consistent", "position_consistency", style.PALETTE[1], "diamond", "inconsistent"),
     ]
-    return dots(judges, "judge", series, line=0.5, limits=[0, 1.02])
+    return dots(judges, "judge", series, line=0.5, limits=[0, 1.02], unit="pair")
 
 
 def judge_leanings(judges: pl.DataFrame) -> go.Figure:
@@ -41,14 +41,14 @@ def judge_leanings(judges: pl.DataFrame) -> go.Figure:
         _ranged("picks the first", "first_rate", style.PALETTE[4], "circle", "first"),
         _ranged("picks the longer", "longer_rate", style.PALETTE[2], "diamond", "longer"),
     ]
-    return dots(judges, "judge", series, line=0.5, limits=[0, 1.02])
+    return dots(judges, "judge", series, line=0.5, limits=[0, 1.02], unit="pair")
 
 
 def win_rates(rates: pl.DataFrame, *, top: int | None = None) -> go.Figure:
     """Each run's win rate against the baseline, as judged and at equal length."""
     series = [
         Series("as judged", "win_rate", "ci_low", "ci_high", style.NEUTRAL, "diamond"),
-        _ranged("at equal length", "controlled", style.ACCENT),
+        _ranged("at equal length", "length_controlled", style.ACCENT),
     ]
     return dots(rates[:top], "run", series, line=0.5)
 
@@ -69,6 +69,13 @@ def corrected_scores(scores: pl.DataFrame, *, top: int | None = None) -> go.Figu
     return dots(scores[:top], "run", series, rates=bool(scores["judged"].is_between(0, 1).all()))
 
 
+def probe_effect(effects: pl.DataFrame, *, top: int | None = None) -> go.Figure:
+    """How many points more often each run fails a probe's varied items than their controls."""
+    points = effects[:top].with_columns((100 * pl.col("effect", "ci_low", "ci_high")).round(1).name.keep())
+    series = [Series("points more failures", "effect", "ci_low", "ci_high", style.ACCENT)]
+    return dots(points, "run", series, rates=False, line=0, unit="pair")
+
+
 def _ranged(title: str, name: str, colour: str, symbol: str = "circle", only: str | None = None) -> Series:
     return Series(title, name, f"{name}_low", f"{name}_high", colour, symbol, only)
 
@@ -81,6 +88,7 @@ def dots(
     rates: bool = True,
     line: float | None = None,
     limits: list[float] | None = None,
+    unit: str = "item",
 ) -> go.Figure:
     """A row for each judge or run, with a dot and its 95% interval for each series that has values."""
     series = [each for each in series if frame[each.value].count()]
@@ -95,7 +103,7 @@ def dots(
         notes = [
             f"<b>{style.text(row[label])}</b><br>{each.title}: {shown(row[each.value])}"
             + (f" ({shown(low)} to {shown(high)})" if each.low else "")
-            + f"<br>{count(row.get(f'{each.value}_n', row['n']), 'pair' if label == 'judge' else 'item')}"
+            + f"<br>{count(row.get(f'{each.value}_n', row['n']), unit)}"
             for row, (low, high) in zip(rows, ends, strict=True)
         ]
         traces += [
@@ -125,6 +133,7 @@ def dots(
         ]
     if limits is None:
         values = [x for each in series for name in each[1:4] if name for x in frame[name].drop_nulls()]
+        values += [line] if line == 0 else []
         margin = (max(values) - min(values)) * 0.05 or 0.05
         limits = [min(values) - margin, max(values) + margin]
     guide = {
@@ -138,7 +147,7 @@ def dots(
     }
     return style.figure(
         traces,
-        xaxis={"range": limits, "showgrid": True, **({"tickformat": ".0%"} if rates else {})},
+        xaxis={"range": limits, "showgrid": True, **({"tickformat": ".1~%"} if rates else {})},
         yaxis=style.rows_axis(style.run_names(frame[label].to_list(), 32)),
         shapes=[] if line is None else [guide],
         barmode="overlay",

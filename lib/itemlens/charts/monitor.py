@@ -11,7 +11,7 @@ from itemlens.charts.style import Colours
 from itemlens.errors import NotFoundError
 from itemlens.wording import number, percent
 
-_SIGNALS = ("score", "refusals", "length", "errors", "kind", "mix", "question length")
+_SIGNALS = ("score", "refusals", "length", "errors", "kind", "mix", "question_length")
 _MOST_BANDS = 3
 
 

@@ -12,7 +12,7 @@ from itemlens.cli import options, output
 from itemlens.cli.endpoint_options import Asking, asks
 from itemlens.cli.options import Folder, Json, KeyChoice, KeySet, Metric, Name, Where
 from itemlens.errors import QueryError
-from itemlens.wording import count, percent
+from itemlens.wording import count, number, percent
 
 commands = typer.Typer()
 Asked = Annotated[
@@ -45,11 +45,16 @@ def judges(
             "There are no pairwise judgments. Import a table of them, or use `itemlens judge --pairwise`."
         )
     names = {
-        "agreement": "agrees with people",
-        "key_agreement": "with the key",
+        **(
+            {"agreement": "agrees with people"}
+            if table["agreement"].count()
+            else {"key_agreement": "agrees with the key"}
+        ),
         "position_consistency": "same in both orders",
         "first_rate": "picks the first",
         "longer_rate": "picks the longer",
+        "length_bias": "length bias",
+        "self_preference": "own-family bias",
     }
     return output.print_table(
         {
@@ -87,14 +92,61 @@ def win_rates(
         return output.say(
             "No judge has compared two runs. Import judgments, or use `itemlens judge --pairwise`."
         )
-    output.say(f"As judged by {table['judge'][0]}, against {table['baseline'].drop_nulls()[0]}.", "")
+    from itemlens.judges.wording import caution, source
+
+    judge = table["judge"][0]
+    output.say(f"{source(judge)}, against {table['baseline'].drop_nulls()[0]}.")
+    output.say(*filter(None, [caution(chosen.judges(), judge)]), "")
     return output.print_table(
         {
             "run": row["run"],
             "items": row["n"],
             "win rate": _ranged(row, "win_rate", "ci_low", "ci_high"),
-            "at equal length": _ranged(row, "controlled", "controlled_low", "controlled_high"),
+            "at equal length": _ranged(
+                row, "length_controlled", "length_controlled_low", "length_controlled_high"
+            ),
             "rating": f"{row['rating']:.0f} ({row['rating_low']:.0f} to {row['rating_high']:.0f})",
+        }
+        for row in table.to_dicts()
+    )
+
+
+@commands.command("corrected-scores")
+def corrected_scores(
+    folder: Folder = None,
+    benchmark: Name = None,
+    metric: Metric = None,
+    judge: Annotated[
+        str | None, Option(metavar="NAME", help="Correct this pairwise judge's win rates.")
+    ] = None,
+    baseline: Baseline = None,
+    labels: Annotated[
+        str | None, Option(metavar="METRIC", help="People's labels. Default: the ratings made in the app.")
+    ] = None,
+    where: Where = None,
+    as_json: Json = False,
+) -> None:
+    """A judge's scores, corrected by people's labels on a random sample (PPI++)."""
+    from itemlens.judges.wording import of_correction
+
+    chosen = options.chosen(folder, benchmark, metric, where=where)
+    table = chosen.corrected_scores(judge, baseline=baseline, labels=labels)
+    if as_json:
+        return output.print_json(table)
+    output.say(of_correction(table), "")
+    shown = percent if table["judged"].is_between(0, 1).all() else number
+    return output.print_table(
+        {
+            "run": row["run"],
+            "items": row["n"],
+            "labelled": row["labels"],
+            "judge alone": shown(row["judged"]),
+            "people alone": shown(row["human"]),
+            "corrected": shown(row["corrected"]),
+            "95% interval": None
+            if row["corrected"] is None
+            else f"{shown(row['ci_low'])} to {shown(row['ci_high'])}",
+            "more labels": row["more_labels"] and f"{row['more_labels']:,} give ±{shown(row['margin_then'])}",
         }
         for row in table.to_dicts()
     )
@@ -177,7 +229,7 @@ def opinions(
     """Ask a model for a first opinion. It changes no score, and is never a verdict."""
     chosen = options.chosen(folder, benchmark, metric, where=where)
     with output.progress() as progress:
-        table = chosen.opinions(
+        table = chosen.ask_opinions(
             on.value,
             model,
             asking.endpoint,

@@ -44,7 +44,7 @@ def monitor(
         except ValueError:
             raise QueryError(f"--since takes a date such as 2025-03-01, not {since!r}.") from None
         start = start.astimezone(UTC).replace(tzinfo=None) if start.tzinfo else start
-        alarms = alarms.filter((alarms["raised_at"] >= start).fill_null(True))
+        alarms = alarms.filter(alarms["raised_at"] >= start)
     if as_json:
         output.print_json(alarms)
     else:

@@ -169,9 +169,12 @@ def effect(
     folder: Folder = None, benchmark: Name = None, metric: options.Metric = None, as_json: Json = False
 ) -> None:
     """How much more often each run fails a probe's varied items than their controls."""
+    from itemlens.probes.wording import of_effect
+
     table = options.chosen(folder, benchmark, metric).probe_effect()
     if as_json:
         return output.print_json(table)
+    output.say(of_effect(table), "")
     return output.print_table(
         {
             "run": row["run"],

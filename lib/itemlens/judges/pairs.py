@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 PEOPLE = "people"
+MODEL_LABELLED, BY_HAND = "model-labelled", "by hand"
 PAIR = ("response_a", "response_b")
 _POINTS = {"a": 1.0, "tie": 0.5, "b": 0.0}
 _SIDE = ("run", "model", "length", "outcome", "selected")

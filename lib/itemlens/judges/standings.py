@@ -18,9 +18,9 @@ _FIGURES = (
     "win_rate",
     "ci_low",
     "ci_high",
-    "controlled",
-    "controlled_low",
-    "controlled_high",
+    "length_controlled",
+    "length_controlled_low",
+    "length_controlled_high",
     "length",
     "baseline_length",
 )
@@ -93,7 +93,7 @@ def win_rates(played: pl.DataFrame, baseline: str | None) -> pl.DataFrame:
         for own in rows.partition_by("run")
     ]
     return pl.DataFrame(table, WIN_RATES, orient="row").sort(
-        pl.coalesce("controlled", "win_rate"), descending=True
+        pl.coalesce("length_controlled", "win_rate"), descending=True
     )
 
 

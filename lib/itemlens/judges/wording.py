@@ -1,7 +1,11 @@
 """What the figures on judges come to, in a sentence each."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
+from itemlens.judges.pairs import MODEL_LABELLED, PEOPLE
 from itemlens.wording import count, number, percent, short_names
 
 
@@ -9,24 +13,46 @@ def _short(name: str) -> str:
     return short_names([name])[name]
 
 
+def _truth(judge: Mapping[str, Any]) -> tuple[str, str]:
+    return ("people", "agreement") if judge["agreement"] is not None else ("the key", "key_agreement")
+
+
+def source(judge: str) -> str:
+    return "As people chose" if judge == PEOPLE else f"As {_short(judge)} judged ({MODEL_LABELLED})"
+
+
 def of_reliability(judges: pl.DataFrame) -> str:
     best = judges.row(0, named=True)
-    truth, figure = ("people", "agreement") if best["agreement"] is not None else ("the key", "key_agreement")
+    truth, figure = _truth(best)
+    name, unreadable = _short(best["judge"]), best["unreadable"]
+    if unreadable == best["judgments"]:
+        return f"None of {name}'s {count(unreadable, 'reply', 'replies')} holds a verdict that can be read."
     said = []
     if best[figure] is not None:
-        said.append(f"agrees with {truth} in {percent(best[figure], 0)} of its judgments")
+        checked = best[f"{figure}_n"]
+        among = "its judgments" if checked == best["n"] else f"judgments on {count(checked, 'pair')}"
+        said.append(f"agrees with {truth} in {percent(best[figure], 0)} of {among}")
     if best["position_consistency"] is not None:
         said.append(
-            f"picks the same winner in both orders for {percent(best['position_consistency'], 0)} of pairs"
+            f"keeps its verdict in both orders for {percent(best['position_consistency'], 0)} of pairs"
         )
-    name = _short(best["judge"])
-    if best["unreadable"] == best["judgments"]:
-        return f"None of {name}'s {count(best['judgments'], 'reply', 'replies')} holds a verdict that can be read."
     if not said:
         unchecked = "with neither people's labels nor a second order to check it by"
         return f"{name} judged {count(best['n'], 'pair')}, {unchecked}."
     lead = f"{name}, the highest of {judges.height} judges," if judges.height > 1 else name
-    return f"{lead} {', and '.join(said)}."
+    lost = f" {percent(unreadable / best['judgments'], 0)} of its replies cannot be read."
+    return f"{lead} {', and '.join(said)}.{lost if 10 * unreadable >= best['judgments'] else ''}"
+
+
+def caution(judges: pl.DataFrame, judge: str | None) -> str | None:
+    """Why a judge's win rates should not be taken at face value, if its record shows a reason."""
+    for row in judges.filter(pl.col("judge") == pl.lit(judge, pl.String)).to_dicts():
+        truth, figure = _truth(row)
+        if row["position_consistency"] is not None and row["position_consistency_high"] < 0.5:
+            return "Its verdict mostly changes with the order, so a draw here is no sign that two runs are equal."
+        if row[figure] is not None and row[f"{figure}_high"] < 0.55:
+            return f"It agrees with {truth} in only {percent(row[figure], 0)} of judgments, so treat these with care."
+    return None
 
 
 def of_leanings(judges: pl.DataFrame) -> str:
@@ -48,11 +74,14 @@ def of_leanings(judges: pl.DataFrame) -> str:
 
 
 def of_win_rates(rates: pl.DataFrame) -> str:
-    moved = rates.drop_nulls("controlled").sort((pl.col("controlled") - pl.col("win_rate")).abs())
+    moved = rates.drop_nulls("length_controlled").sort(
+        (pl.col("length_controlled") - pl.col("win_rate")).abs()
+    )
     row = moved.row(-1, named=True) if moved.height else rates.row(0, named=True)
-    said = f"{_short(row['run'])} wins {percent(row['win_rate'], 0)} against {_short(row['baseline'])}"
+    wins = f"wins {percent(row['win_rate'], 0)} against {_short(row['baseline'])}"
+    said = f"{source(row['judge'])}, {_short(row['run'])} {wins}"
     return (
-        f"{said}, and an estimated {percent(row['controlled'], 0)} at equal length."
+        f"{said}, and an estimated {percent(row['length_controlled'], 0)} at equal length."
         if moved.height
         else f"{said}."
     )
@@ -63,8 +92,9 @@ def of_ratings(ratings: pl.DataFrame) -> str:
         return f"The runs fall into {leagues} leagues that never met. Ratings compare only within one."
     first, second = ratings.head(2).to_dicts()
     if first["ci_low"] > second["ci_high"]:
-        return f"{_short(first['run'])} is rated highest, clear of {_short(second['run'])}."
-    return f"The intervals of the top two, {_short(first['run'])} and {_short(second['run'])}, overlap."
+        return f"{source(first['judge'])}, {_short(first['run'])} is rated highest, clear of {_short(second['run'])}."
+    top = f"{_short(first['run'])} and {_short(second['run'])}"
+    return f"{source(first['judge'])}, the intervals of the top two, {top}, overlap."
 
 
 def of_correction(scores: pl.DataFrame) -> str:

@@ -21,7 +21,7 @@ SHARES = {
     "errors": 0.1,
     "kind": 0.1,
     "mix": 0.1,
-    "question length": 0.05,
+    "question_length": 0.05,
 }
 _REFERENCE = 30
 _CLEAR = 0.005
@@ -32,7 +32,7 @@ _SUBJECTS = {
     "errors": "The error rate of {model}",
     "kind": "The share of {model}'s responses that fail as “{level}”",
     "mix": "The share of {model}'s inputs on “{level}”",
-    "question length": "The mean length of {model}'s inputs",
+    "question_length": "The mean length of {model}'s inputs",
 }
 _CAUSES = {
     "model": "The inputs look the same, so the change is in the model or its set-up.",

@@ -13,8 +13,8 @@ from itemlens.schema import FAILED
 from itemlens.stats.intervals import student
 from itemlens.stats.shares import clustered_share
 
-OF_INPUTS = ("mix", "question length")
-LENGTHS = ("length", "question length")
+OF_INPUTS = ("mix", "question_length")
+LENGTHS = ("length", "question_length")
 _MOST_LEVELS = 12
 _FEWEST_A_PERIOD, _MOST_PERIODS = 30, 70
 _SPANS = ("1s", "10s", "1m", "10m", "1h", "6h", "1d", "1w", "1mo", "1q", "1y")
@@ -41,6 +41,8 @@ class Signal:
 
 def signals(stream: Stream, metric: Mapping[str, Any]) -> Iterator[Signal]:
     rows, answered = stream.rows, pl.col("outcome") != "errored"
+    # A refusal that passed, as in a safety set, has no kind of failure to be found by.
+    by_kind = rows.filter(answered, "refused")["kind"].eq_missing("refused").all()
     # Errors have a signal of their own, as a kind of failure.
     candidates = [
         Signal(
@@ -51,7 +53,11 @@ def signals(stream: Stream, metric: Mapping[str, Any]) -> Iterator[Signal]:
             metric["high"],
             Filter.of(outcome=FAILED),
         ),
-        Signal("refusals", pl.when(answered).then("refused").cast(pl.Float64)),
+        Signal(
+            "refusals",
+            pl.when(answered).then("refused").cast(pl.Float64),
+            opens=Filter.of(kind="refused") if by_kind else Filter(),
+        ),
         Signal("length", pl.when(answered).then("length").cast(pl.Float64), None, None, None),
         Signal("errors", (~answered).cast(pl.Float64), opens=Filter.of(outcome="errored")),
     ]
@@ -62,7 +68,7 @@ def signals(stream: Stream, metric: Mapping[str, Any]) -> Iterator[Signal]:
         )
     if not stream.in_rounds:
         candidates.append(
-            Signal("question length", pl.col("question_length").cast(pl.Float64), None, None, None)
+            Signal("question_length", pl.col("question_length").cast(pl.Float64), None, None, None)
         )
         topics = _commonest(rows["topic"])
         for topic in topics if len(topics) > 1 else ():

@@ -20,7 +20,11 @@ def streams(rows: pl.DataFrame) -> list[Stream]:
     for own in rows.partition_by("model", "settings"):
         alone = rows.filter(model=own["model"][0]).height == own.height
         name = own["model"][0] if alone else own["run"][0]
-        own = own.with_columns(time=pl.coalesce("time", "date"))
+        # Without a date, runs may as well be hosts or variants side by side, so they make no series.
+        own = own.with_columns(time=pl.coalesce("time", "date", _date_in_label()))
+        own = own.filter(pl.col("time").count().over("number") > 0)
+        if own["time"].drop_nulls().n_unique() < 2:
+            continue
         if (rounds := _runs_as_rounds(own)) is not None:
             found.append(Stream(name, rounds, in_rounds=True))
             continue
@@ -35,12 +39,18 @@ def streams(rows: pl.DataFrame) -> list[Stream]:
     return found
 
 
+def _date_in_label() -> pl.Expr:
+    """As in "gpt-4o-2024-08-06 (2025-03-01)", where the model's own name says nothing of when it was run."""
+    own = pl.col("run").str.replace(pl.col("model").first(), "", literal=True)
+    return own.str.extract(r"\b(\d{4}-\d\d-\d\d)\b").str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+
+
 def _runs_as_rounds(rows: pl.DataFrame) -> pl.DataFrame | None:
     shared = rows.select((pl.col("run").n_unique().over("item") > 1).mean()).item()
     if shared < 0.5:
         return None
     runs = rows.group_by("number").agg(start=pl.col("time").min())
-    runs = runs.sort("number" if runs["start"].null_count() else ["start", "number"])
+    runs = runs.sort("start", "number")
     return rows.join(runs.select("number").with_row_index("step"), on="number").sort("step", "item", "repeat")
 
 

@@ -13,7 +13,7 @@ from itemlens.app.visit import Visit
 from itemlens.benchmark import Benchmark
 from itemlens.derived.own_work import judges as analysis
 from itemlens.judges import wording
-from itemlens.judges.pairs import PAIR, PEOPLE
+from itemlens.judges.pairs import BY_HAND, PAIR, PEOPLE
 from itemlens.judges.reliability import SHOWN
 from itemlens.store.read import judged
 
@@ -74,7 +74,7 @@ def draw(visit: Visit) -> Markup:
     hand = benchmark.hand_ratings()
     if (
         has_range
-        and not visit.whole.metric.endswith("(by hand)")
+        and not visit.whole.metric.endswith(f"({BY_HAND})")
         and (labels or (hand["kind"] != "pair").any())
     ):
         corrections["corrected"] = call(Benchmark.corrected_scores, labels=labels)
@@ -89,6 +89,7 @@ def draw(visit: Visit) -> Markup:
         present={name for name in table.columns if table[name].count()},
         names=names,
         judge=judge,
+        caution=wording.caution(table, judge),
         panels=panels,
         labels=labels,
         label_metrics=[name for name in visit.whole.metrics()["metric"] if name != visit.whole.metric]

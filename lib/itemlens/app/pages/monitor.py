@@ -21,7 +21,7 @@ _TITLES = {
     "refusals": "Refusals",
     "errors": "Errors",
     "length": "Length of responses, in characters",
-    "question length": "Length of inputs, in characters",
+    "question_length": "Length of inputs, in characters",
 }
 
 
@@ -43,7 +43,7 @@ def draw(visit: Visit) -> Markup:
                 chart = call(charts.timeline, signal=signal, colours=colours, height=250 if panels else 280)
                 panels[signal] = visit.show(
                     Panel(
-                        signal.replace(" ", "-"),
+                        signal,
                         benchmark,
                         call(Benchmark.timeline),
                         chart,

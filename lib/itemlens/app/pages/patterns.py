@@ -15,8 +15,10 @@ from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
 from itemlens.charts.clusters import cluster_colours
 from itemlens.derived.failures.cluster_views import FIELD, View, unit
+from itemlens.derived.own_work.probing import is_probe
 from itemlens.filters import Filter
 from itemlens.patterns.kinds import KINDS
+from itemlens.probes.wording import of_effect
 from itemlens.schema import FAILED
 
 _CARDS = 6
@@ -61,6 +63,7 @@ def draw(visit: Visit) -> Markup:
         "patterns",
         bar=filter_bar(visit, ("model", "subset", "split", "metadata")),
         totals=totals,
+        probe=_probe(visit, top),
         found=found,
         cards=found and _cards(visit, found, shown),
         pair=pair,
@@ -72,6 +75,13 @@ def draw(visit: Visit) -> Markup:
         kinds=lost and _kinds(lost.frame),
         fault=lost and _largest_fault(lost.frame),
     )
+
+
+def _probe(visit: Visit, top: int | None) -> Panel | None:
+    if not is_probe(visit.benchmark._scope()):
+        return None
+    panel = Panel("probe", visit.benchmark, call(Benchmark.probe_effect), call(charts.probe_effect, top=top))
+    return visit.show(replace(panel, sentence=of_effect(panel.frame)))
 
 
 def _view_of_clusters(visit: Visit) -> View:

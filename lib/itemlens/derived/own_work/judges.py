@@ -32,6 +32,9 @@ def _rows(scope: Scope) -> pl.DataFrame:
     def compute() -> pl.DataFrame:
         judgments = judged.judgments(scope)
         sides = judged.sides(scope)
+        if scope.metrics["name"][0].endswith((f"({pairs.MODEL_LABELLED})", f"({pairs.BY_HAND})")):
+            # Someone's grades are no key to check a judge by.
+            sides = sides.with_columns(outcome=pl.lit(None, pl.String))
         real = dict(snapshot.results.runs.select("run", "model").iter_rows())
         sides = sides.with_columns(model=pl.col("number").replace_strict(real, return_dtype=pl.String))
         rows = reliability.marked(pairs.joined(judgments, choices, sides), families)

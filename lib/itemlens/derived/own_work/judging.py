@@ -8,18 +8,19 @@ from typing import Any
 
 import polars as pl
 
+from itemlens.derived.own_work.opinions import cases
 from itemlens.errors import QueryError
 from itemlens.judges import prompts
-from itemlens.judges.pairs import PEOPLE
+from itemlens.judges.pairs import MODEL_LABELLED, PEOPLE
 from itemlens.judges.replies import read_choice, read_grade, without_thoughts
 from itemlens.remote.endpoint import Endpoint, Progress, ask
 from itemlens.remote.endpoint_replies import Reply, Request, mark
 from itemlens.schema import Metric
+from itemlens.store.opinions import save as save_opinions
 from itemlens.store.read import judged
 from itemlens.store.read.scope import Scope
 from itemlens.store.write.additions import save_judgments, save_scores
 
-MODEL_LABELLED = "model-labelled"
 _MOST_RUNS_ALL_ROUND = 6
 
 
@@ -143,9 +144,12 @@ def _said(replies: Sequence[Reply]) -> list[pl.Series]:
 
 
 def check_items(asker: Asker, item_ids: pl.Series) -> pl.DataFrame:
-    one_each = judged.responses(asker.scope).unique("item_id", keep="first")
-    rows = item_ids.to_frame("item_id").join(one_each, on="item_id", maintain_order="left")
-    rows = rows.join(
-        judged.texts(asker.scope, rows["response"]).drop("prompt"), on="response", maintain_order="left"
+    """The opinions are kept, for the Review page to show."""
+    snapshot = asker.scope.snapshot
+    rows = item_ids.to_frame("item_id").join(cases(asker.scope), on="item_id", maintain_order="left")
+    said = opinions(
+        asker, rows.select("item_id", "digest"), [prompts.suspect_prompt(row) for row in rows.to_dicts()]
     )
-    return opinions(asker, rows.select("item_id"), [prompts.suspect_prompt(row) for row in rows.to_dicts()])
+    kept = said.filter(pl.col("opinion") != "").select("digest", "opinion", model=pl.lit(asker.model))
+    save_opinions(snapshot.catalog, snapshot.entry, kept.to_dicts())
+    return said.drop("digest")

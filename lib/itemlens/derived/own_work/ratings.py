@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
+from itemlens.judges.pairs import BY_HAND
 from itemlens.schema import Metric
 from itemlens.store import ratings
 from itemlens.store.read import judged
@@ -17,7 +18,7 @@ from itemlens.store.read.scope import Scope
 Kind = Literal["pass", "scale", "pair"]
 VALUES: dict[Kind, tuple[float, ...]] = {"pass": (0, 1), "scale": (1, 2, 3, 4, 5), "pair": (0, 0.5, 1)}
 """For a pair, the first response's share of the point."""
-METRICS = {"pass": Metric("pass (by hand)"), "scale": Metric("1 to 5 (by hand)", low=1.0, high=5.0)}
+METRICS = {"pass": Metric(f"pass ({BY_HAND})"), "scale": Metric(f"1 to 5 ({BY_HAND})", low=1.0, high=5.0)}
 _CASE = ("rater", "kind", "response", "other")
 _MOST_ITEMS_PAIRED, _MOST_PAIRS_AN_ITEM = 2000, 15
 
@@ -39,7 +40,7 @@ def _resolved(scope: Scope) -> pl.DataFrame:
     stored = ratings.read(scope.snapshot.catalog, scope.snapshot.entry)
     if stored.is_empty():
         return stored.with_columns(response=pl.lit(None, pl.Int64), other=pl.lit(None, pl.Int64))
-    places = _places(scope, stored["item"])
+    places = _places(scope, "item", stored["item"])
     rows = stored.with_columns(response=_find(stored, places, ""), other=_find(stored, places, "other_"))
     is_pair, turned = pl.col("kind") == "pair", pl.col("response") > pl.col("other")
     rows = rows.drop_nulls("response").filter(~is_pair | (pl.col("response") != pl.col("other")))
@@ -50,13 +51,13 @@ def _resolved(scope: Scope) -> pl.DataFrame:
     )
 
 
-def _places(scope: Scope, items: pl.Series) -> pl.DataFrame:
+def _places(scope: Scope, field: Literal["item", "response"], numbers: pl.Series) -> pl.DataFrame:
     def compute() -> pl.DataFrame:
-        rows = judged.places(scope, items)
+        rows = judged.places(scope, field, numbers)
         digests = [None if text is None else ratings.digest(text) for text in rows["text"]]
         return rows.drop("text").with_columns(digest=pl.Series(digests, dtype=pl.String))
 
-    return scope.whole().cached(("rated places", sorted(set(items.drop_nulls()))), compute)
+    return scope.whole().cached(("rated places", field, sorted(set(numbers.drop_nulls()))), compute)
 
 
 def _find(stored: pl.DataFrame, places: pl.DataFrame, side: str) -> pl.Series:
@@ -109,16 +110,16 @@ def rate(scope: Scope, rater: str, kind: Kind, responses: list[int], value: floa
         raise QueryError("A rating needs the rater's name.")
     if value not in VALUES.get(kind, ()) or not len(responses) == len(set(responses)) == 1 + (kind == "pair"):
         raise QueryError("That is not a rating of this kind.")
-    items = judged.sides(scope.whole()).filter(pl.col("response").is_in(responses))["item"]
-    places = _places(scope, items).drop_nulls("digest").rows_by_key("response", named=True, unique=True)
-    if items.n_unique() != 1 or not set(responses) <= set(places):
+    rivals = _places(scope, "response", pl.Series(responses[:1])).drop_nulls("digest")
+    places = rivals.rows_by_key("response", named=True, unique=True)
+    if not set(responses) <= set(places):
         raise NotFoundError("That response is no longer in the workspace. Reload the page.")
     sides = {
         side + name: places[response][name]
         for side, response in zip(("", "other_"), responses, strict=False)
         for name in ratings.SIDE
     }
-    rating = {"rater": rater, "kind": kind, "item": items[0], **sides, "value": value}
+    rating = {"rater": rater, "kind": kind, "item": rivals["item"][0], **sides, "value": value}
     ratings.save(scope.snapshot.catalog, scope.snapshot.entry, rating, _names(scope, rater, kind, responses))
 
 
@@ -138,9 +139,7 @@ def _names(scope: Scope, rater: str, kind: Kind, responses: list[int]) -> list[s
 
 def shared_prompt(scope: Scope, response: int) -> str | None:
     """The whole prompt, if every run saw the same: otherwise it could give the run away."""
-    sides = judged.sides(scope.whole())
-    rivals = sides.filter((pl.col("response") == response).any().over("item"))["response"]
-    prompts = judged.texts(scope, rivals)["prompt"].unique()
+    prompts = _places(scope, "response", pl.Series([response]))["prompt"].unique()
     return prompts.item() if len(prompts) == 1 else None
 
 

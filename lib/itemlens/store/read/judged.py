@@ -1,6 +1,7 @@
 """What judges, raters and the monitor read."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import polars as pl
 
@@ -31,13 +32,14 @@ def sides(scope: Scope) -> pl.DataFrame:
         where r.item in (select item from selected) order by r.response""")
 
 
-def places(scope: Scope, items: pl.Series) -> pl.DataFrame:
-    """Every response to some items, with its run's number, its model's real name and its text."""
+def places(scope: Scope, field: Literal["item", "response"], numbers: pl.Series) -> pl.DataFrame:
+    """Every response to these items, or to the items of these responses, with its model's real name."""
     query = Query(scope.whole())
-    wanted = query.bindings.frame(items.unique().to_frame("item"))
-    own = f"(from {query.db}.responses semi join {wanted} using (item))"
+    wanted = query.bindings.frame(numbers.unique().to_frame(field))
+    items = f"select item from {query.db}.responses semi join {wanted} using ({field})"
+    own = f"(from {query.db}.responses where item in ({items}))"
     return query.frame(f"""
-        select response, item, run, repeat, model, text from {own} join {query.db}.runs using (run)
+        select response, item, run, repeat, model, text, prompt from {own} join {query.db}.runs using (run)
         left join (from {query.results.texts()} where response in (select response from {own})) using (response)
         order by response""")
 
@@ -56,6 +58,18 @@ def texts(scope: Scope, numbers: pl.Series) -> pl.DataFrame:
         from {wanted} join {query.db}.responses using (response) join items using (item)
         left join (from {query.results.texts()} where response in (from {wanted})) using (response)
         left join (select response, answer from selected) using (response)""")
+
+
+def items(scope: Scope) -> pl.DataFrame:
+    return Query(scope).frame(
+        "select item_id, question, choices, keys from items semi join selected using (item) order by item"
+    )
+
+
+def paired_subsets(scope: Scope) -> set[str]:
+    """The subsets of the selected items that have a group."""
+    sql = 'select distinct subset from items semi join selected using (item) where "group" is not null'
+    return set(Query(scope).frame(sql)["subset"].drop_nulls())
 
 
 def openings(scope: Scope, characters: int) -> Iterator[pl.DataFrame]:

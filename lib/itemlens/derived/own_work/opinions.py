@@ -1,0 +1,28 @@
+"""First opinions on items. Each holds while its item has the question, choices and keys that the model saw."""
+
+import polars as pl
+
+from itemlens.judges.pairs import MODEL_LABELLED
+from itemlens.remote.endpoint_replies import mark
+from itemlens.store import opinions
+from itemlens.store.read import judged
+from itemlens.store.read.scope import Scope
+
+
+def cases(scope: Scope) -> pl.DataFrame:
+    """The selected items, each with the `digest` that its opinions are kept under."""
+    rows = judged.items(scope)
+    digests = [mark(*row) for row in rows.select("question", "choices", "keys").iter_rows()]
+    return rows.with_columns(digest=pl.Series(digests, dtype=pl.String))
+
+
+def on_items(scope: Scope) -> pl.DataFrame:
+    stored = opinions.read(scope.snapshot.catalog, scope.snapshot.entry)
+    if stored.is_empty():
+        return pl.Schema(dict.fromkeys(("item_id", "opinion", "labelled_by"), pl.String)).to_frame()
+    model = pl.col("model") if scope.snapshot.aliases is None else pl.lit("A model")
+    return (
+        cases(scope)
+        .join(stored, on="digest", maintain_order="left_right")
+        .select("item_id", "opinion", labelled_by=model + f" ({MODEL_LABELLED})")
+    )
