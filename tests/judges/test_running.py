@@ -185,3 +185,30 @@ def test_cost_follows_from_prices_that_arrive_later_without_asking_again(ws, end
     each = (7 * 2 + 3 * 10) / 1e6
     assert run()["cost"] == pytest.approx(4 * each) and len(endpoint.asked) == 4
     assert ws["sums"].usage()["cost"].to_list() == [pytest.approx(each)]
+
+
+ASKED = {"role": "user", "content": "Where is it?"}
+TOOLS = [
+    {"role": "assistant", "content": [{"type": "tool_use", "name": "track"}]},
+    {"role": "user", "content": [{"type": "tool_result", "content": "late"}]},
+]
+
+
+@pytest.mark.parametrize(
+    ("records", "system"),
+    [
+        ([{"request": {"system": "Be brief.", "messages": [ASKED, *TOOLS]}}], "Be brief."),
+        ([{"system": [{"type": "text", "text": "Be brief."}], "messages": [ASKED]}], "Be brief."),
+        ([{"instructions": "Be brief.", "input": [{**ASKED, "role": "User"}]}], "Be brief."),
+        ([{"custom_id": "1", "body": {"messages": [ASKED]}}], None),
+        ([{"contents": [{"role": "user", "parts": [{"text": "Where is it?"}]}]}], None),
+        ([{"messages": repr([ASKED]), "label": "thumbs down"}], None),
+        ([ASKED, {"role": "assistant", "content": "On its way."}], None),
+    ],
+)
+def test_the_users_request_is_found_in_logs_of_any_shape(tmp_path, records, system):
+    (tmp_path / "log.jsonl").write_text(
+        "".join(json.dumps(each) + "\n" for each in records), encoding="utf-8"
+    )
+    [row] = itemlens.draw(tmp_path / "log.jsonl").to_dicts()
+    assert (row["question"], row.get("system"), row["key"]) == ("Where is it?", system, None)

@@ -34,8 +34,8 @@ def monitor(
     chosen = chosen.where(model=model) if model else chosen
     if (timeline := chosen.timeline()).is_empty():
         raise QueryError(
-            f"{chosen.name} has nothing over time. Import a table with a column named time, or run the same "
-            "model again with `itemlens run --run LABEL`."
+            f"{chosen.name} has nothing over time. Import a table with a column named time, in ISO 8601 or "
+            "seconds since 1970, or run the same model again with `itemlens run --run LABEL`."
         )
     alarms = chosen.alarms()
     if since:

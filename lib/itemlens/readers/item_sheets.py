@@ -1,6 +1,5 @@
 """Items that no model has answered yet: a sheet of examples, or the requests in a production log."""
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -11,8 +10,7 @@ from typing import Any
 import polars as pl
 
 from itemlens.errors import ReadError
-from itemlens.readers import chat
-from itemlens.readers.fields import dig
+from itemlens.readers.logged_requests import speaker, text_of, turns_of
 from itemlens.readers.questions import letter_keys
 from itemlens.readers.source import Options, Source
 from itemlens.readers.table import structured
@@ -26,16 +24,26 @@ from itemlens.wording import listing
 
 _NAMES = {
     **{role: SYNONYMS[role] for role in ("item_id", "choices", "subset", "split", "group")},
-    "question": [*SYNONYMS["question"], "usermessage", "userinput", "request", "text"],
+    "question": [*SYNONYMS["question"], "usermessage", "userinput", "request", "text", "content", "message"],
     # With no model in the sheet, a column called answer is the key.
     "key": [*(name for name in SYNONYMS["key"] if name != "correct"), "answer"],
-    "messages": [*SYNONYMS["transcript"], "conversations", "requestmessages", "bodymessages"],
+    "messages": [
+        *SYNONYMS["transcript"],
+        "conversations",
+        "requestmessages",
+        "bodymessages",
+        "body",
+        "contents",
+    ],
     "history": ["history", "chathistory"],
-    "system": ["system", "systemprompt"],
+    "system": ["system", "systemprompt", "requestsystem", "instructions"],
     "drawn": ["drawn"],
 }
 _OPTION = re.compile(r"(?:choice|option)?([a-j])|(?:choice|option)(\d)")
-_SPEAKERS = {"human": "user", "gpt": "assistant", "developer": "system"}
+# In a log, these are what the model said and what its user thought of that.
+_NOT_IN_LOGS = ("answer", "answers", "label", "solution")
+# Parts of a request to an API. A sheet may use these names for anything.
+_NOT_IN_SHEETS = ("body", "contents", "instructions")
 # "None", "NA" and "null" are left out: each is the answer to some question.
 _NO_KEY = ("n/a", "#n/a", "<na>", "nan", "-", "–", "—", "?", "tbd", "todo")
 _FORMULA_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
@@ -102,9 +110,11 @@ def _examples(
             unfit[sheet.name] = error
             continue
         any_fit, options = True, [] if "choices" in roles else _option_columns(sheet.columns)
+        said_by = None if keys else _speaker_column(frame)
         for row in frame.iter_rows(named=True):
             place = f"{sheet.name}, {sheet.unit} {row.pop(ROW)}"
-            yield place, _example(place, row, roles, options, sheet.decimal_comma)
+            is_request = said_by is None or speaker(row[said_by] or "") == "user"
+            yield place, _example(place, row, roles, options, sheet.decimal_comma) if is_request else None
     if not any_fit:
         raise next(iter(unfit.values()), ReadError(f"{source} holds no table."))
     if unfit:
@@ -135,10 +145,11 @@ def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) ->
                 f"its columns are {listing(found, 12)}."
             )
     spelt = {spelling(column): column for column in reversed(found) if column not in given.values()}
+    passed_over = _NOT_IN_SHEETS if keys else _NOT_IN_LOGS
     roles = {
         role: named
         for role, names in _NAMES.items()
-        if (named := next((spelt[n] for n in names if n in spelt and (keys or n != "answer")), None))
+        if (named := next((spelt[n] for n in names if n in spelt and n not in passed_over), None))
     } | dict(given)
     if "question" not in roles and "messages" not in roles:
         raise ReadError(
@@ -146,6 +157,16 @@ def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) ->
             "Name one with --map question=COLUMN or --map messages=COLUMN."
         )
     return roles
+
+
+def _speaker_column(frame: pl.DataFrame) -> str | None:
+    """In a log with a row for each turn, the column that tells the user's from the model's."""
+    named = (
+        name for name in frame.columns if spelling(name) in ("role", "speaker", "sender", "author", "from")
+    )
+    return next(
+        (n for n in named if {"user", "assistant"} <= set(map(speaker, frame[n].drop_nulls().unique()))), None
+    )
 
 
 def _option_columns(found: list[str]) -> list[str]:
@@ -161,18 +182,18 @@ def _example(
     place: str, row: dict[str, Any], roles: Mapping[str, str], options: list[str], decimal_comma: bool
 ) -> Example | None:
     cells = {role: text for role, column in roles.items() if (text := (row[column] or "").strip())}
-    turns = _turns(cells.get("messages")) or _turns(cells.get("question"))
+    turns = turns_of(cells.get("messages")) or turns_of(cells.get("question"))
     last = max((n for n, (role, text) in enumerate(turns) if role == "user" and text.strip()), default=None)
     question = turns[last][1] if last is not None else "" if turns else cells.get("question", "")
     if not question:
         return None
-    context = turns[:last] if last is not None else _turns(cells.get("history"))
+    context = turns[:last] if last is not None else turns_of(cells.get("history"))
     if last is None and not context and cells.get("history", "[]") != "[]":
         raise ReadError(
             f'{place}: the history is no list of turns such as {{"role": "user", "content": "Hi"}}.'
         )
     if "system" in cells and not any(role == "system" for role, _ in context):
-        context.insert(0, ("system", cells["system"]))
+        context.insert(0, ("system", text_of(cells["system"])))
     choices = _choices(place, cells.get("choices"), [(row[column] or "").strip() for column in options])
     keys = _keys(place, cells.get("key"), choices, decimal_comma)
     item_id, subset, split, group, drawn = (
@@ -184,13 +205,6 @@ def _example(
     return Example(
         item_id, question, tuple(context), choices or None, keys, subset, split, group, drawn, rest
     )
-
-
-def _json(cell: Any) -> Any:
-    try:
-        return json.loads(cell) if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{") else cell
-    except ValueError:
-        return None
 
 
 def _choices(place: str, listed: str | None, columns: list[str]) -> list[str]:
@@ -222,16 +236,3 @@ def _keys(place: str, text: str | None, choices: list[str], decimal_comma: bool)
     if letters := letter_keys(keys, choices):
         return letters
     raise ReadError(f"{place}: the key {text!r} names no choice. Write its letter or its text.")
-
-
-def _turns(cell: Any) -> list[tuple[str, str]]:
-    value = _json(cell)
-    value = value.get("messages") if isinstance(value, dict) else value
-    if not isinstance(value, list) or not (dig(value, 0, "role") or dig(value, 0, "from")):
-        return []
-    turns = chat.messages(
-        [{"role": raw["from"], "content": raw.get("value")} if dig(raw, "from") else raw for raw in value]
-    )
-    spoken = ((_SPEAKERS.get(turn.role, turn.role), turn.content) for turn in turns)
-    # Tools are not offered to the model, so their turns could not be replayed.
-    return [(role, text) for role, text in spoken if text and role in ("system", "user", "assistant")]

@@ -12,17 +12,15 @@ from itemlens.store.catalog import Catalog, Entry, now
 
 SIDE = pl.Schema({"run": pl.Int32, "repeat": pl.Int32, "model": pl.String, "digest": pl.String})
 """Of each response: its run's number, which a merge may leave null, and a digest of the text that was rated."""
-SCHEMA = pl.Schema(
-    {
-        "name": pl.String,
-        "rater": pl.String,
-        "kind": pl.String,
-        "item": pl.Int32,
-        **SIDE,
-        **{f"other_{name}": dtype for name, dtype in SIDE.items()},
-        "value": pl.Float64,
-    }
-)
+SCHEMA: dict[str, Any] = {
+    "name": pl.String,
+    "rater": pl.String,
+    "kind": pl.String,
+    "item": pl.Int32,
+    **SIDE,
+    **{f"other_{name}": dtype for name, dtype in SIDE.items()},
+    "value": pl.Float64,
+}
 
 
 def digest(text: str) -> str:

@@ -136,7 +136,7 @@ def time(text: pl.Expr) -> pl.Expr:
     return pl.coalesce(written.dt.replace_time_zone(None), micros.cast(pl.Int64).cast(pl.Datetime("us")))
 
 
-def _literal(text: str) -> Any:
+def literal(text: str) -> Any:
     try:
         return loads(text)
     except (ValueError, RecursionError):
@@ -147,14 +147,15 @@ def _literal(text: str) -> Any:
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
     # numpy prints ['a' 'b'], which Python would join into one string.
-    if isinstance(value, list) and len(value) == 1 and len(parts := _QUOTED.findall(text)) > 1:
-        return [_literal(part) for part in parts]
+    is_one_text = isinstance(value, list) and len(value) == 1 and isinstance(value[0], str)
+    if is_one_text and len(parts := _QUOTED.findall(text)) > 1:
+        return [literal(part) for part in parts]
     return value
 
 
 def as_list(text: str) -> list[str] | None:
     """A JSON list or a printed Python one; None if the cell is neither."""
-    value = _literal(text) if text.startswith(("[", "(")) else None
+    value = literal(text) if text.startswith(("[", "(")) else None
     return [as_text(part) or "" for part in value] if isinstance(value, list | tuple) else None
 
 
@@ -162,7 +163,7 @@ def as_choices(text: str) -> list[str] | None:
     """A list, {"A": ..., "B": ...}, or the {"text": [...], "label": [...]} of ARC and its kin."""
     if not text.startswith("{"):
         return as_list(text)
-    value = _literal(text)
+    value = literal(text)
     if not isinstance(value, dict):
         return None
     if isinstance(value.get("text"), list):
@@ -194,7 +195,7 @@ def _message(turn: dict[str, Any]) -> Message:
 
 def as_transcript(text: str | None) -> str | None:
     """A list of chat messages in the schema's form. Any other text is kept whole, as one message."""
-    turns = _literal(text) if text else []
+    turns = literal(text) if text else []
     if isinstance(turns, list) and all(isinstance(turn, dict) and "role" in turn for turn in turns):
         return to_json([_message(turn) for turn in turns]) if turns else None
     return to_json([Message("transcript", text or "")])
