@@ -212,3 +212,11 @@ def test_the_users_request_is_found_in_logs_of_any_shape(tmp_path, records, syst
     )
     [row] = itemlens.draw(tmp_path / "log.jsonl").to_dicts()
     assert (row["question"], row.get("system"), row["key"]) == ("Where is it?", system, None)
+
+
+def test_a_drawn_question_that_looks_like_a_formula_is_asked_as_it_was(cli, endpoint, tmp_path):
+    questions = {"=SUM(A1) fails", "- one\n- two", "'+' or '-'"}
+    log = saved(pl.DataFrame({"question": sorted(questions)}), tmp_path / "log.csv")
+    cli("draw", log, "-o", tmp_path / "set.csv")
+    cli("run", tmp_path / "set.csv", "--model", "good", "--endpoint", endpoint.url)
+    assert {asked["messages"][0]["content"] for asked in endpoint.asked} == questions

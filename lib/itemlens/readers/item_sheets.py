@@ -47,6 +47,8 @@ _NOT_IN_SHEETS = ("body", "contents", "instructions")
 # "None", "NA" and "null" are left out: each is the answer to some question.
 _NO_KEY = ("n/a", "#n/a", "<na>", "nan", "-", "–", "—", "?", "tbd", "todo")
 _FORMULA_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+# A CSV file, `draw`'s included, has an apostrophe before text that a spreadsheet would take for a formula.
+_DEFUSED = r"^'(\s*[=+\-@](?:[^']|$))"
 _EITHER_NUMBER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 Warn = Callable[[str], None]
 
@@ -103,7 +105,8 @@ def _examples(
     any_fit = False
     for sheet in _sheets(source, warn):
         with sheet:
-            frame = sheet.narrow(**{name: pl.col(name) for name in (ROW, *sheet.columns)})
+            texts = {name: pl.col(name).str.replace(_DEFUSED, "$1") for name in sheet.columns}
+            frame = sheet.narrow(**{ROW: pl.col(ROW)}, **texts)
         try:
             roles = _roles(sheet.name, sheet.columns, columns, keys)
         except ReadError as error:
