@@ -34,8 +34,8 @@ def monitor(
     chosen = chosen.where(model=model) if model else chosen
     if (timeline := chosen.timeline()).is_empty():
         raise QueryError(
-            f"{chosen.name} has nothing over time. Import a table with a column named time, or run the same "
-            "model again with `itemlens run --run LABEL`."
+            f"{chosen.name} has nothing over time. Import a table with a column named time, in ISO 8601 or "
+            "seconds since 1970, or run the same model again with `itemlens run --run LABEL`."
         )
     alarms = chosen.alarms()
     if since:
@@ -44,7 +44,7 @@ def monitor(
         except ValueError:
             raise QueryError(f"--since takes a date such as 2025-03-01, not {since!r}.") from None
         start = start.astimezone(UTC).replace(tzinfo=None) if start.tzinfo else start
-        alarms = alarms.filter((alarms["raised_at"] >= start).fill_null(True))
+        alarms = alarms.filter(alarms["raised_at"] >= start)
     if as_json:
         output.print_json(alarms)
     else:

@@ -1,9 +1,8 @@
 """Items that no model has answered yet: a sheet of examples, or the requests in a production log."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,27 +10,47 @@ from typing import Any
 import polars as pl
 
 from itemlens.errors import ReadError
-from itemlens.readers import chat
-from itemlens.readers.fields import dig
+from itemlens.readers.logged_requests import speaker, text_of, turns_of
 from itemlens.readers.questions import letter_keys
 from itemlens.readers.source import Options, Source
+from itemlens.readers.table import structured
+from itemlens.readers.table.cells import as_list
+from itemlens.readers.table.keys import parse_choices
 from itemlens.readers.table.opening import open_sheets
 from itemlens.readers.table.roles import SYNONYMS, spelling
-from itemlens.readers.table.sheet import ROW
+from itemlens.readers.table.sheet import ROW, Sheet
 from itemlens.schema import letter
 from itemlens.wording import listing
 
 _NAMES = {
     **{role: SYNONYMS[role] for role in ("item_id", "choices", "subset", "split", "group")},
-    "question": [*SYNONYMS["question"], "usermessage", "userinput", "request", "text"],
+    "question": [*SYNONYMS["question"], "usermessage", "userinput", "request", "text", "content", "message"],
     # With no model in the sheet, a column called answer is the key.
     "key": [*(name for name in SYNONYMS["key"] if name != "correct"), "answer"],
-    "messages": [*SYNONYMS["transcript"], "conversations", "requestmessages", "bodymessages"],
-    "system": ["system", "systemprompt"],
+    "messages": [
+        *SYNONYMS["transcript"],
+        "conversations",
+        "requestmessages",
+        "bodymessages",
+        "body",
+        "contents",
+    ],
+    "history": ["history", "chathistory"],
+    "system": ["system", "systemprompt", "requestsystem", "instructions"],
     "drawn": ["drawn"],
 }
 _OPTION = re.compile(r"(?:choice|option)?([a-j])|(?:choice|option)(\d)")
-_SPEAKERS = {"human": "user", "gpt": "assistant", "developer": "system"}
+# In a log, these are what the model said and what its user thought of that.
+_NOT_IN_LOGS = ("answer", "answers", "label", "solution")
+# Parts of a request to an API. A sheet may use these names for anything.
+_NOT_IN_SHEETS = ("body", "contents", "instructions")
+# "None", "NA" and "null" are left out: each is the answer to some question.
+_NO_KEY = ("n/a", "#n/a", "<na>", "nan", "-", "–", "—", "?", "tbd", "todo")
+_FORMULA_ERROR = re.compile(r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+# A CSV file, `draw`'s included, has an apostrophe before text that a spreadsheet would take for a formula.
+_DEFUSED = r"^'(\s*[=+\-@](?:[^']|$))"
+_EITHER_NUMBER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -60,10 +79,10 @@ class Example:
         return [{"role": role, "content": text} for role, text in (*self.context, ("user", self.prompt))]
 
 
-def read_items(source: Any, columns: Mapping[str, str]) -> list[Example]:
+def read_items(source: Any, columns: Mapping[str, str], warn: Warn) -> list[Example]:
     """A sheet to run: every row needs a question, every key must fit its choices, and no id comes twice."""
     examples, seen = [], set()
-    for place, example in _examples(source, columns, keys=True):
+    for place, example in _examples(source, columns, warn, keys=True):
         if example is None:
             raise ReadError(f"{place} has no question. Fill it in, or remove the row.")
         if example.item_id and (example.subset, example.split, example.item_id) in seen:
@@ -73,26 +92,41 @@ def read_items(source: Any, columns: Mapping[str, str]) -> list[Example]:
     return examples
 
 
-def read_requests(source: Any, columns: Mapping[str, str]) -> list[Example | None]:
+def read_requests(source: Any, columns: Mapping[str, str], warn: Warn) -> list[Example | None]:
     """A log to draw from, with None for each record that holds no request. A logged answer is no key."""
-    return [example for _, example in _examples(source, columns, keys=False)]
+    return [example for _, example in _examples(source, columns, warn, keys=False)]
 
 
-def _examples(source: Any, columns: Mapping[str, str], keys: bool) -> Iterator[tuple[str, Example | None]]:
-    for name, frame in _frames(source):
-        roles = _roles(name, [column for column in frame.columns if column != ROW], columns, keys)
-        options = [] if "choices" in roles else _option_columns(frame.columns)
-        for number, row in enumerate(frame.iter_rows(named=True), 1):
-            place = f"{name}, row {row.pop(ROW, number)}"
-            yield place, _example(place, row, roles, options)
+def _examples(
+    source: Any, columns: Mapping[str, str], warn: Warn, keys: bool
+) -> Iterator[tuple[str, Example | None]]:
+    """A table without questions, such as a workbook's notes, is skipped if another has some."""
+    unfit: dict[str, ReadError] = {}
+    any_fit = False
+    for sheet in _sheets(source, warn):
+        with sheet:
+            texts = {name: pl.col(name).str.replace(_DEFUSED, "$1") for name in sheet.columns}
+            frame = sheet.narrow(**{ROW: pl.col(ROW)}, **texts)
+        try:
+            roles = _roles(sheet.name, sheet.columns, columns, keys)
+        except ReadError as error:
+            unfit[sheet.name] = error
+            continue
+        any_fit, options = True, [] if "choices" in roles else _option_columns(sheet.columns)
+        said_by = None if keys else _speaker_column(frame)
+        for row in frame.iter_rows(named=True):
+            place = f"{sheet.name}, {sheet.unit} {row.pop(ROW)}"
+            is_request = said_by is None or speaker(row[said_by] or "") == "user"
+            yield place, _example(place, row, roles, options, sheet.decimal_comma) if is_request else None
+    if not any_fit:
+        raise next(iter(unfit.values()), ReadError(f"{source} holds no table."))
+    if unfit:
+        warn(f"Skipped {listing(list(unfit))}, for lack of the columns to read.")
 
 
-def _frames(source: Any) -> Iterator[tuple[str, pl.DataFrame]]:
+def _sheets(source: Any, warn: Warn) -> Iterator[Sheet]:
     if not isinstance(source, str | os.PathLike):
-        frame = source if isinstance(source, pl.DataFrame) else pl.from_pandas(source)
-        if frame.is_empty():
-            raise ReadError("The frame has no rows.")
-        yield "The frame", frame
+        yield Sheet("The frame", structured.frame_chunks(source), warn)
         return
     path = Path(source).expanduser()
     if not path.exists():
@@ -100,10 +134,10 @@ def _frames(source: Any) -> Iterator[tuple[str, pl.DataFrame]]:
     files = (
         sorted(f for f in path.rglob("*") if f.is_file() and f.name[0] != ".") if path.is_dir() else [path]
     )
-    for file in files:
-        for sheet in open_sheets(Source(file), Options()).values():
-            with sheet:
-                yield sheet.name, sheet.narrow(**{name: pl.col(name) for name in (ROW, *sheet.columns)})
+    for opened in map(Source, files):
+        yield from open_sheets(opened, Options()).values()
+        for warning in opened.warnings:
+            warn(warning)
 
 
 def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) -> dict[str, str]:
@@ -114,10 +148,11 @@ def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) ->
                 f"its columns are {listing(found, 12)}."
             )
     spelt = {spelling(column): column for column in reversed(found) if column not in given.values()}
+    passed_over = _NOT_IN_SHEETS if keys else _NOT_IN_LOGS
     roles = {
         role: named
         for role, names in _NAMES.items()
-        if (named := next((spelt[n] for n in names if n in spelt and (keys or n != "answer")), None))
+        if (named := next((spelt[n] for n in names if n in spelt and n not in passed_over), None))
     } | dict(given)
     if "question" not in roles and "messages" not in roles:
         raise ReadError(
@@ -125,6 +160,16 @@ def _roles(name: str, found: list[str], given: Mapping[str, str], keys: bool) ->
             "Name one with --map question=COLUMN or --map messages=COLUMN."
         )
     return roles
+
+
+def _speaker_column(frame: pl.DataFrame) -> str | None:
+    """In a log with a row for each turn, the column that tells the user's from the model's."""
+    named = (
+        name for name in frame.columns if spelling(name) in ("role", "speaker", "sender", "author", "from")
+    )
+    return next(
+        (n for n in named if {"user", "assistant"} <= set(map(speaker, frame[n].drop_nulls().unique()))), None
+    )
 
 
 def _option_columns(found: list[str]) -> list[str]:
@@ -136,27 +181,26 @@ def _option_columns(found: list[str]) -> list[str]:
     return [marks[mark] for mark in order] if is_series else []
 
 
-def _example(place: str, row: dict[str, Any], roles: Mapping[str, str], options: list[str]) -> Example | None:
-    cells = {role: row[column] for role, column in roles.items() if row[column] not in (None, "")}
-    turns = _turns(cells.get("messages")) or _turns(cells.get("question"))
+def _example(
+    place: str, row: dict[str, Any], roles: Mapping[str, str], options: list[str], decimal_comma: bool
+) -> Example | None:
+    cells = {role: text for role, column in roles.items() if (text := (row[column] or "").strip())}
+    turns = turns_of(cells.get("messages")) or turns_of(cells.get("question"))
     last = max((n for n, (role, text) in enumerate(turns) if role == "user" and text.strip()), default=None)
-    question = turns[last][1] if last is not None else "" if turns else str(cells.get("question", ""))
-    if not question.strip():
+    question = turns[last][1] if last is not None else "" if turns else cells.get("question", "")
+    if not question:
         return None
-    context = turns[:last] if last is not None else []
+    context = turns[:last] if last is not None else turns_of(cells.get("history"))
+    if last is None and not context and cells.get("history", "[]") != "[]":
+        raise ReadError(
+            f'{place}: the history is no list of turns such as {{"role": "user", "content": "Hi"}}.'
+        )
     if "system" in cells and not any(role == "system" for role, _ in context):
-        context.insert(0, ("system", str(cells["system"])))
-    choices = _list(cells.get("choices")) or [
-        str(row[column]) for column in options if row[column] is not None
-    ]
-    if "choices" in cells and not choices:
-        raise ReadError(f'{place}: the choices are not a list. Write them as ["one", "two"].')
-    keys = (_list(cells["key"], texts_only=True) or [str(cells["key"])]) if "key" in cells else None
-    if choices and keys and not (keys := letter_keys(keys, choices)):
-        raise ReadError(f"{place}: the key {cells['key']!r} names no choice. Write its letter or its text.")
+        context.insert(0, ("system", text_of(cells["system"])))
+    choices = _choices(place, cells.get("choices"), [(row[column] or "").strip() for column in options])
+    keys = _keys(place, cells.get("key"), choices, decimal_comma)
     item_id, subset, split, group, drawn = (
-        str(cells[role]) if role in cells else None
-        for role in ("item_id", "subset", "split", "group", "drawn")
+        cells.get(role) for role in ("item_id", "subset", "split", "group", "drawn")
     )
     rest = {
         n: value for n, value in row.items() if value is not None and n not in (*roles.values(), *options)
@@ -166,29 +210,32 @@ def _example(place: str, row: dict[str, Any], roles: Mapping[str, str], options:
     )
 
 
-def _json(cell: Any) -> Any:
-    try:
-        return json.loads(cell) if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{") else cell
-    except ValueError:
+def _choices(place: str, listed: str | None, columns: list[str]) -> list[str]:
+    if (parsed := parse_choices(listed)) == ():
+        raise ReadError(f'{place}: the choices are not a list. Write them as ["one", "two"].')
+    choices = list(parsed or columns)
+    while choices and not choices[-1]:
+        choices.pop()
+    if "" in choices:
+        raise ReadError(
+            f"{place}: choice {letter(choices.index(''))} is blank, which would shift the letters after it. "
+            "Fill it in, or move the others up."
+        )
+    return choices
+
+
+def _keys(place: str, text: str | None, choices: list[str], decimal_comma: bool) -> list[str] | None:
+    if text is None or (text.lower() in _NO_KEY and text not in choices):
         return None
-
-
-def _list(cell: Any, *, texts_only: bool = False) -> list[str]:
-    """With `texts_only`, [1, 2] is one value: it is as likely the key itself as two keys."""
-    value = _json(cell)
-    if not isinstance(value, list) or (texts_only and not all(isinstance(each, str) for each in value)):
-        return []
-    return [str(each) for each in value]
-
-
-def _turns(cell: Any) -> list[tuple[str, str]]:
-    value = _json(cell)
-    value = value.get("messages") if isinstance(value, dict) else value
-    if not isinstance(value, list) or not (dig(value, 0, "role") or dig(value, 0, "from")):
-        return []
-    turns = chat.messages(
-        [{"role": raw["from"], "content": raw.get("value")} if dig(raw, "from") else raw for raw in value]
-    )
-    spoken = ((_SPEAKERS.get(turn.role, turn.role), turn.content) for turn in turns)
-    # Tools are not offered to the model, so their turns could not be replayed.
-    return [(role, text) for role, text in spoken if text and role in ("system", "user", "assistant")]
+    if _FORMULA_ERROR.fullmatch(text):
+        raise ReadError(f"{place}: the key is {text}. Mend its formula, or leave it blank.")
+    if decimal_comma and not choices and _EITHER_NUMBER.fullmatch(text):
+        whole, fraction = re.sub("[.,]", "", text), text.replace(",", ".")
+        raise ReadError(f"{place}: the key {text} could be two numbers. Write {whole} or {fraction}0.")
+    # [1, 2] is as likely the key itself as two keys, so only a list of texts is several.
+    keys = (re.match(r"""\[\s*["']""", text) and as_list(text)) or [text]
+    if not choices:
+        return keys
+    if letters := letter_keys(keys, choices):
+        return letters
+    raise ReadError(f"{place}: the key {text!r} names no choice. Write its letter or its text.")
