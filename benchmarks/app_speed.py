@@ -1,112 +1,188 @@
-"""The app in a real browser at a million responses: the first page against an empty one, and each redraw."""
+"""The app in a real browser as the data grows: the first page against an empty one, redraws, memory, ten tabs."""
 
+import contextlib
 import statistics
 import tempfile
+import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks import synthetic
 from tests.browser.harness import Server, Tabs, launch, write_notebook
 
-_VISITS = 3
-_READING_MS = 500
-# Timed in the page, from the click to the frame in which all that is in sight is drawn, and then all the rest.
-_TIMED = """async ([selector, typed]) => {
+SIZES = ((50, 2_000), (50, 20_000), (500, 20_000))
+_VISITS, _TURNS, _TABS = 5, 8, 10
+_READING_MS = 400
+_PAGES = ("scores", "failures", "compare", "review", "health", "judges", "monitor", "findings", "patterns")
+# Timed in the page, from the click to the first answer, to when all that is in sight is drawn, and to all the rest.
+_TIMED = """async ([selector, typed, last]) => {
   const root = document.querySelector(".itemlens"), target = root.querySelector(selector);
-  const start = performance.now();
-  const until = async (...stages) => {
-    do await new Promise(requestAnimationFrame); while (!stages.includes(root.dataset.drawn));
-    return performance.now() - start;
-  };
+  const start = performance.now(), stages = ["part", "sight", "all"], times = [];
   if (typed) { target.value = typed; target.form.requestSubmit(); } else target.click();
-  return [await until("sight", "all"), await until("all")];
+  while (times.length <= stages.indexOf(last)) {
+    await new Promise(requestAnimationFrame);
+    while (times.length <= stages.indexOf(root.dataset.drawn)) times.push(performance.now() - start);
+  }
+  return times;
 }"""
 
 
-def _first_page(tabs: Tabs, server: Server, ready: str) -> float:
-    times = []
-    for _ in range(_VISITS + 1):
-        server.settle()
-        page = tabs.open()
-        start = time.perf_counter()
-        page.goto(server.url(), wait_until="commit")
-        page.wait_for_function(ready)
-        times.append(time.perf_counter() - start)
-        page.close()
-    return statistics.median(times[1:])
+class Timer:
+    def __init__(self) -> None:
+        self.times: dict[str, list[list[float]]] = defaultdict(list)
 
+    def click(self, page: Page, name: str, selector: str, typed: str = "") -> None:
+        self.times[name].append(page.evaluate(_TIMED, [selector, typed, "all"]))
 
-def _redraws(page: Page) -> dict[str, list[list[float]]]:
-    times: dict[str, list[list[float]]] = defaultdict(list)
-
-    def timed(name: str, selector: str, typed: str = "") -> None:
-        times[name].append(page.evaluate(_TIMED, [selector, typed]))
-
-    def visit(name: str) -> None:
-        timed(
-            "first opening of a page" if name not in seen else "another page",
-            f".il-side a[href*='page={name}']",
+    def report(self, title: str) -> None:
+        print(
+            f"{title + ', ms':34} {'n':>4} {'answer':>7} {'in sight':>9} {'p95':>6} {'p95, whole page':>16}"
         )
-        seen.add(name)
+        for name, own in self.times.items():
+            (answer, median, _), (_, in_sight, whole) = np.percentile(own, [50, 95], axis=0)
+            print(
+                f"  {name:32} {len(own):4} {answer:7.0f} {median:9.0f} {in_sight:6.0f} {whole:16.0f}",
+                flush=True,
+            )
 
-    seen: set[str] = set()
-    words = synthetic.words()
-    for turn in range(8):
-        visit("failures")
-        timed("next rows", "[data-key=']']")
-        timed("sort", f".il-col-{('subset', 'key', 'answer', 'question')[turn % 4]} a")
-        timed("open an item", "[data-row] a")
-        for _ in range(3):
-            timed("next item", "[data-key=j]")
-        timed("text search", "[name=search]", words[turn * 37])
-        timed("filter", ".il-clear")
-        timed("filter", f"[data-toggle=subset][value='topic {turn}']")
-        timed("filter", f"[data-toggle=model][value='model-{turn:03}']")
-        timed("filter", f"[data-toggle=subset][value='topic {turn}']")
-        visit("scores")
-        timed("filter on Scores", f"[data-toggle=subset][value='topic {turn + 10}']")
-        timed("a number to its items", f".il-figures tr:nth-child({turn + 1}) a")
-    visit("review")
-    for _ in range(8):
-        timed("next item to review", "[data-key=j]")
-    page.evaluate(_TIMED, ["itemlens-reviewer [name=name]", "benchmark"])
-    for _ in range(8):
+
+def _link(page: str) -> str:
+    return f".il-side a[href*='page={page}']"
+
+
+def _first_page(tabs: Tabs, server: Server, ready: str) -> float:
+    page = tabs.open()
+    start = time.perf_counter()
+    page.goto(server.url(), wait_until="commit")
+    page.wait_for_function(ready)
+    seconds = time.perf_counter() - start
+    page.close()
+    return seconds
+
+
+def _first_openings(page: Page) -> Timer:
+    """Nothing is cached yet. Patterns is left while it searches, to time clicks beside that work."""
+    timer = Timer()
+    for name in _PAGES[:-1]:
+        timer.click(page, name, _link(name))
+    page.evaluate(_TIMED, [_link("patterns"), "", "part"])
+    timer.click(page, "a click during the search", _link("failures"))
+    for _ in range(3):
+        timer.click(page, "a click during the search", "[data-key=']']")
+    timer.click(page, "patterns, the rest", _link("patterns"))
+    return timer
+
+
+def _redraws(page: Page) -> Timer:
+    timer, words = Timer(), synthetic.words()
+
+    def click(name: str, selector: str, typed: str = "") -> None:
         page.wait_for_timeout(_READING_MS)
-        timed("a verdict to the next item", "[data-key=v]")
-    return times
+        timer.click(page, name, selector, typed)
+
+    for turn in range(_TURNS):
+        click("another page", _link("failures"))
+        click("next rows", "[data-key=']']")
+        click("sort", f".il-col-{('subset', 'key', 'answer', 'question')[turn % 4]} a")
+        click("open an item", "[data-row] a")
+        for _ in range(3):
+            click("next item", "[data-key=j]")
+        click("text search", "[name=search]", words[turn * 37])
+        click("filter on Failures", ".il-clear")
+        click("filter on Failures", f"[data-toggle=subset][value='topic {turn}']")
+        click("filter on Failures", f"[data-toggle=model][value='model-{turn:03}']")
+        click("filter on Failures", f"[data-toggle=subset][value='topic {turn}']")
+        click("another page", _link("scores"))
+        click("filter on Scores", f"[data-toggle=subset][value='topic {turn + 10}']")
+        click("a number to its items", f".il-figures tr:nth-child({turn + 1}) a")
+        click("another page", _link(_PAGES[2 + turn % (len(_PAGES) - 2)]))
+    click("another page", _link("review"))
+    for _ in range(_TURNS):
+        click("next item to review", "[data-key=j]")
+    page.evaluate(_TIMED, ["itemlens-reviewer [name=name]", "benchmark", "all"])
+    for _ in range(_TURNS):
+        click("a verdict to the next item", "[data-key=v]")
+    timer.times["all but text search"] = [
+        each for name, own in timer.times.items() if name != "text search" for each in own
+    ]
+    return timer
 
 
-def main(models: int = 50, items: int = 20_000, folder: Path | None = None) -> None:
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        workspace = synthetic.workspace(folder or Path(scratch, "workspace"), models, items).path
-        tabs = Tabs(launch(playwright))
+def _many_tabs(tabs: Tabs, server: Server) -> Timer:
+    """Each tab filters in turn, and then all at the same moment."""
+    timer, pages = Timer(), [tabs.open(server.url("page=failures")) for _ in range(_TABS)]
+    for page in pages:
+        page.wait_for_selector("[data-drawn=all]")
+    server.settle(tabs=_TABS)
+    for number, page in enumerate(pages):
+        timer.click(page, "in turn", f"[data-toggle=subset][value='topic {20 + number}']")
+        timer.click(page, "in turn", "[data-row] a")
+    for page in pages:
+        page.evaluate(f"""() => void (window.timed = ({_TIMED})(["[data-toggle=model]", "", "all"]))""")
+    timer.times["all at once"] = [page.evaluate("window.timed") for page in pages]
+    return timer
+
+
+@contextlib.contextmanager
+def _peak_memory(server: Server) -> Iterator[None]:
+    done, peaks = threading.Event(), [0, 0]
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            with contextlib.suppress(psutil.Error):
+                held = [kernel.memory_info().rss for kernel in server.kernel_processes()]
+                peaks[:] = max([peaks[0], *held]), max(peaks[1], sum(held))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+    print(f"  peak memory: the largest kernel {peaks[0] / 1e6:.0f} MB, all kernels {peaks[1] / 1e6:.0f} MB")
+
+
+def measure(tabs: Tabs, workspace: Path) -> None:
+    with contextlib.ExitStack() as stack:
         # Voilà starts its widget front end only for a page that has a widget.
-        empty = write_notebook(Path(scratch, "empty.ipynb"), "import ipywidgets; ipywidgets.Label('empty')")
-        server = Server.on(workspace, empty)
-        try:
-            baseline = _first_page(tabs, server, "document.querySelector('.widget-label')")
-        finally:
-            server.stop()
+        notebook = Path(stack.enter_context(tempfile.TemporaryDirectory()), "empty.ipynb")
+        empty = Server.on(workspace, write_notebook(notebook, "import ipywidgets; ipywidgets.Label('empty')"))
+        stack.callback(empty.stop)
         server = Server.on(workspace)
-        try:
-            first = _first_page(tabs, server, "document.querySelector('.itemlens[data-drawn] .main-svg')")
-            print(f"{models * items:,} responses")
-            print(f"first page {first:.2f} s, empty page {baseline:.2f} s: {first / baseline:.2f}x")
+        stack.callback(server.stop)
+        ready = {
+            empty: "document.querySelector('.widget-label')",
+            server: "document.querySelector('.itemlens[data-drawn] .main-svg')",
+        }
+        visits = []
+        for _ in range(_VISITS + 1):  # the first fills the browser's cache
+            for each in ready:
+                empty.settle()
+                server.settle()
+                visits.append(_first_page(tabs, each, ready[each]))
+        baseline, first = (statistics.median(visits[2 + n :: 2]) for n in (0, 1))
+        print(f"first page {first:.2f} s, empty page {baseline:.2f} s: {first / baseline:.2f}x")
+        empty.stop()
+        with _peak_memory(server):
             page = tabs.open(server.url())
             page.wait_for_selector("[data-drawn=all]")
             server.settle(tabs=1)
-            times = _redraws(page)
-            memory = max(kernel.memory_info().rss for kernel in server.kernel_processes())
-        finally:
-            server.stop()
-    apart = ("text search", "first opening of a page")
-    times["every filter and click"] = [t for name, own in times.items() if name not in apart for t in own]
-    print(f"{'milliseconds':26} {'n':>4} {'median':>7} {'p95':>6} {'p95, whole page':>16}")
-    for name, own in times.items():
-        median, (in_sight, whole) = np.median(own, axis=0)[0], np.percentile(own, 95, axis=0)
-        print(f"{name:26} {len(own):4} {median:7.0f} {in_sight:6.0f} {whole:16.0f}")
-    print(f"kernel memory {memory / 1e6:.0f} MB")
+            _first_openings(page).report("first opening")
+            _redraws(page).report("redraws")
+            page.close()
+        with _peak_memory(server):
+            _many_tabs(tabs, server).report(f"{_TABS} tabs")
+
+
+def main(sizes: tuple[tuple[int, int], ...] = SIZES) -> None:
+    for models, items in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            workspace = synthetic.workspace(Path(folder), models, items).path
+            print(f"\n{models} models x {items:,} items", flush=True)
+            with sync_playwright() as playwright:
+                measure(Tabs(launch(playwright)), workspace)

@@ -30,7 +30,7 @@ _ANALYSES: dict[str, Callable[[Benchmark], object]] = {
     "suspects": Benchmark.suspects,
     "compare": lambda benchmark: benchmark.compare("model-000", "model-001"),
     "health": Benchmark.health,
-    "abilities": Benchmark.abilities,
+    "irt": Benchmark.irt,
 }
 _KEPT = "item in (select item from items where subset != $subset)"
 # A question put to itemlens, and the same in SQL on its files. Each leaves out another subset, so none is cached.
@@ -66,7 +66,7 @@ def _seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def _queries(benchmark: Benchmark, folder: Path) -> dict[str, float]:
     stored = benchmark._store.catalog.file(benchmark._snapshot().entry.results_file)
-    subsets, figures = [f"topic {n}" for n in range(9)], {}
+    subsets, figures = [f"topic {n}" for n in range(9)], dict[str, float]()
     with duckdb.connect(shutil.copyfile(stored, folder / "plain.duckdb"), read_only=True) as plain:
 
         def by_hand(sql: str, subset: str) -> object:

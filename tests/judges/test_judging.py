@@ -237,7 +237,7 @@ def test_judgments_that_come_before_their_responses_add_no_run(ws, tmp_path, tex
 
 def rate(ws, name, kind, runs, value):
     scope = ws[name]._scope()
-    rows = judged.sides(scope).filter(item_id="q1")
+    rows = judged.responses(scope).filter(item_id="q1")
     ratings.rate(scope, "r", kind, [rows.filter(run=run)["response"].item() for run in runs], value)
 
 

@@ -103,7 +103,8 @@ def heatmap(scores: pl.DataFrame, *, relative: bool = False, top: int | None = N
         .to_list()
     )
     subsets = cells["subset"].unique(maintain_order=True).to_list() if is_sliced else subsets
-    at = cells.rows_by_key(["run", "subset"], named=True, include_key=True, unique=True)
+    shown = cells.filter(pl.col("run").is_in(runs))
+    at = shown.rows_by_key(["run", "subset"], named=True, include_key=True, unique=True)
     is_rate = (metric["low"], metric["high"]) == (0, 1)
     written = f"{'+' if relative else ''}z{'.0f' if is_rate else '.3g'}"
 

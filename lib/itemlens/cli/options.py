@@ -26,6 +26,10 @@ class KeyChoice(StrEnum):
         return self.value
 
 
+Columns = Annotated[
+    list[str] | None,
+    Option("--map", metavar="ROLE=COLUMN", help="What a column holds, such as key=Gold. Repeatable."),
+]
 Folder = Annotated[
     Path | None,
     Option(
@@ -90,6 +94,10 @@ def check_values(benchmark: "Benchmark", filter: Filter) -> None:
 
 def filter_of(where: list[str] | None) -> Filter:
     return Filter.from_pairs(pairs(where, "--where", "FIELD=VALUE"))
+
+
+def roles(given: list[str] | None) -> dict[str, str]:
+    return dict(pairs(given, "--map", "ROLE=COLUMN"))
 
 
 def pairs(texts: list[str] | None, flag: str, form: str) -> list[tuple[str, str]]:

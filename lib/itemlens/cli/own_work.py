@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 Items = Annotated[Path, Argument(help="A sheet with a column of questions, and optionally keys and choices.")]
-Columns = Annotated[
-    list[str] | None,
-    Option("--map", metavar="ROLE=COLUMN", help="What a column holds, such as key=Gold. Repeatable."),
-]
 Seed = Annotated[int, Option(metavar="N", min=0)]
 Sheet = Annotated[
     Path | None, Option("-o", "--output", metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet file.")
@@ -41,12 +37,12 @@ def draw(
     n: Annotated[int, Option("-n", metavar="N", min=1, help="How many items.")] = 500,
     path: Sheet = None,
     seed: Seed = 0,
-    columns: Columns = None,
+    columns: options.Columns = None,
     folder: Folder = None,
     as_json: Json = False,
 ) -> None:
     """Draw a sheet of distinct requests from production logs, in proportion to their topics."""
-    items = itemlens.draw(logs, n, seed=seed, columns=_roles(columns))
+    items = itemlens.draw(logs, n, seed=seed, columns=options.roles(columns))
     path = _write(items, path or Path(f"{logs.resolve().name.partition('.')[0]}-items.jsonl"))
     if as_json:
         output.print_json(items)
@@ -63,12 +59,14 @@ def task(
     benchmark: Annotated[
         str | None, Option("-b", "--benchmark", metavar="NAME", help="The task's name.")
     ] = None,
-    columns: Columns = None,
+    columns: options.Columns = None,
     folder: Folder = None,
 ) -> None:
     """Write a sheet of items as a task for lm-evaluation-harness or Inspect AI."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as doubts:
-        script, _ = itemlens.write_task(items, directory, tool.value, name=benchmark, columns=_roles(columns))
+        script, _ = itemlens.write_task(
+            items, directory, tool.value, name=benchmark, columns=options.roles(columns)
+        )
     for doubt in doubts:
         output.say(str(doubt.message), aside=True)
     command = (
@@ -100,7 +98,7 @@ def run(
     system: Annotated[
         str | None, Option(metavar="TEXT", help="A system prompt, in place of the sheet's.")
     ] = None,
-    columns: Columns = None,
+    columns: options.Columns = None,
     as_json: Json = False,
 ) -> None:
     """Put a sheet of items to models. The same command again resumes, and pays for no reply twice."""
@@ -112,7 +110,7 @@ def run(
             repeats=repeats,
             system=system,
             settings=asking.settings,
-            columns=_roles(columns),
+            columns=options.roles(columns),
             progress=progress,
         )
     rows = table.to_dicts()
@@ -187,10 +185,6 @@ def effect(
         }
         for row in table.to_dicts()
     )
-
-
-def _roles(given: list[str] | None) -> dict[str, str]:
-    return dict(options.pairs(given, "--map", "ROLE=COLUMN"))
 
 
 def _write(items: "pl.DataFrame", path: Path) -> Path:

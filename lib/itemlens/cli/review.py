@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, cast
 import typer
 from typer import Argument, Option
 
-from itemlens.cli import endpoint_options, options, output
-from itemlens.cli.endpoint_options import Columns
+from itemlens.cli import options, output
 from itemlens.cli.options import Folder, Json, KeyChoice, KeySet, Limit, Metric, Name, Where
 from itemlens.errors import QueryError
 from itemlens.wording import count, percent, score_text
@@ -59,7 +58,7 @@ def import_verdicts(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Tables of verdicts, or folders of them.")],
     folder: Folder = None,
     benchmark: Name = None,
-    columns: Columns = None,
+    columns: options.Columns = None,
     reviewer: Annotated[str | None, Option(metavar="NAME", help="For rows that name no reviewer.")] = None,
     random_sample: Annotated[
         bool, Option("--random-sample", help="Within each subset, these items were drawn at random.")
@@ -74,7 +73,7 @@ def import_verdicts(
         chosen.set_subset_sizes(sizes)
     summary = chosen.import_verdicts(
         *files,
-        columns=endpoint_options.columns(columns),
+        columns=options.roles(columns),
         reviewer=reviewer,
         random_sample=random_sample,
         key_base=cast("Literal[0, 1] | None", key_base),

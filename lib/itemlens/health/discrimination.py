@@ -11,6 +11,7 @@ from itemlens.stats.paired import all_pairs
 
 FEWEST_FOR_RELIABILITY = 4
 _SPLITS = 100
+_BLOCK = 2_000
 
 
 def pair_p_values(models: Matrix) -> FloatArray:
@@ -32,11 +33,16 @@ def split_half(models: Matrix) -> tuple[float, float, float] | None:
     m, units = len(models.scores), int(member.max(initial=-1)) + 1
     if m < FEWEST_FOR_RELIABILITY or units < 4:
         return None
-    order = np.random.default_rng(0).permuted(np.tile(np.arange(units), (_SPLITS, 1)), axis=1)
-    half = (order < units // 2)[:, member].T
-    seen, scores = np.isfinite(models.scores), np.nan_to_num(models.scores)
-    sides = [side * models.weights[:, None] for side in (half, ~half)]
-    a, b = (scores @ side / np.maximum(seen @ side, 1e-12) for side in sides)
+    rng = np.random.default_rng(0)
+    halves = np.array([(rng.permutation(units) < units // 2)[member] for _ in range(_SPLITS)])
+    # By side: each model's weighted total and weight, in each split.
+    totals, weights = np.zeros((2, 2, m, _SPLITS))
+    for start in range(0, len(member), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        sides = np.array([halves[:, block].T, ~halves[:, block].T]) * models.weights[block, None]
+        totals += np.nan_to_num(models.scores[:, block]) @ sides
+        weights += np.isfinite(models.scores[:, block]) @ sides
+    a, b = totals / np.maximum(weights, 1e-12)
     a, b = a - a.mean(axis=0), b - b.mean(axis=0)
     if (scale := math.sqrt((a**2).sum() * (b**2).sum())) < 1e-18:
         return None

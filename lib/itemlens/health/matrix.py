@@ -48,8 +48,8 @@ class Matrix:
 
     @cached_property
     def means(self) -> FloatArray:
-        return np.asarray(
-            np.nan_to_num(self.scores) @ self.weights / (np.isfinite(self.scores) @ self.weights)
+        return np.array(
+            [np.nan_to_num(row) @ self.weights / (np.isfinite(row) @ self.weights) for row in self.scores]
         )
 
     @cached_property
@@ -73,7 +73,7 @@ class Matrix:
 
     def rows(self, positions: IntArray) -> "Matrix":
         if np.array_equal(positions, np.arange(len(self.scores))):
-            return self
+            return replace(self)  # not itself, which as a cached property would outlive its last use
         return replace(self, scores=self.scores[positions], runs=self.runs[positions])
 
     def columns(self, kept: np.ndarray) -> "Matrix":

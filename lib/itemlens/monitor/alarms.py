@@ -1,7 +1,7 @@
 """Alarms, each with whether the inputs or the model changed. docs/monitor.md gives the guarantee."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ SCHEMA: dict[str, Any] = {
 }
 
 
-def alarms(streams: Sequence[Stream], metric: Mapping[str, Any]) -> pl.DataFrame:
+def alarms(streams: Iterable[Stream], metric: Mapping[str, Any]) -> pl.DataFrame:
     """The score's come first, then by signal, the latest first."""
     table = []
     for stream in streams:

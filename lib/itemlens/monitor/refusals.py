@@ -1,5 +1,6 @@
 """How often each run refuses, and whether it refuses the same request every time."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -19,10 +20,14 @@ _SCHEMA: dict[str, Any] = {
 }
 
 
-def refusals(rows: pl.DataFrame) -> pl.DataFrame:
-    """Consistency is the share of items, or of groups of paraphrases, that are always or never refused."""
+def refusals(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Consistency is the share of items, or of groups of paraphrases, that are always or never refused.
+
+    Each of the `parts` holds whole runs.
+    """
     table, share = [], pl.col("share")
-    for own in rows.filter(pl.col("outcome") != "errored").drop_nulls("refused").partition_by("run"):
+    answered = (rows.filter(pl.col("outcome") != "errored").drop_nulls("refused") for rows in parts)
+    for own in (own for rows in answered for own in rows.partition_by("run")):
         items = own.group_by("item_id", "group", maintain_order=True).agg(
             share=pl.col("refused").mean(),
             first=pl.col("refused").sort_by("repeat").first(),

@@ -1,6 +1,6 @@
 """What is watched, and its course over time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,7 +95,7 @@ def selecting(stream: Stream, rows: pl.DataFrame) -> Filter:
     return Filter.of(model=runs, time__min=first.isoformat(), time__max=last.isoformat())
 
 
-def timeline(streams: Sequence[Stream], metric: Mapping[str, Any], alarms: pl.DataFrame) -> pl.DataFrame:
+def timeline(streams: Iterable[Stream], metric: Mapping[str, Any], alarms: pl.DataFrame) -> pl.DataFrame:
     table = []
     for stream in streams:
         watched = list(signals(stream, metric))

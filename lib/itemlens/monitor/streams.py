@@ -5,6 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+_DATE = r"\b(\d{4}-\d\d-\d\d)\b"
+_HAS_TIME = pl.col("timed") | pl.col("date").is_not_null() | pl.col("label").str.contains(_DATE)
+MAY_BE_A_SERIES = ((_HAS_TIME.sum() > 1) | (pl.col("timed") & pl.col("logged")).any()).over("model")
+"""Of a table of runs: those whose model may have a stream, so that the others' responses need not be read."""
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -42,7 +47,7 @@ def streams(rows: pl.DataFrame) -> list[Stream]:
 def _date_in_label() -> pl.Expr:
     """As in "gpt-4o-2024-08-06 (2025-03-01)", where the model's own name says nothing of when it was run."""
     own = pl.col("run").str.replace(pl.col("model").first(), "", literal=True)
-    return own.str.extract(r"\b(\d{4}-\d\d-\d\d)\b").str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+    return own.str.extract(_DATE).str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
 
 
 def _runs_as_rounds(rows: pl.DataFrame) -> pl.DataFrame | None:

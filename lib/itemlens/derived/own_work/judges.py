@@ -31,7 +31,9 @@ def _rows(scope: Scope) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         judgments = judged.judgments(scope)
-        sides = judged.sides(scope)
+        sides = judged.sides(
+            scope, pl.concat([rows[side] for rows in (judgments, choices) for side in pairs.PAIR])
+        )
         if scope.metrics["name"][0].endswith((f"({pairs.MODEL_LABELLED})", f"({pairs.BY_HAND})")):
             # Someone's grades are no key to check a judge by.
             sides = sides.with_columns(outcome=pl.lit(None, pl.String))

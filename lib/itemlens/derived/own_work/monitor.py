@@ -1,17 +1,21 @@
 """A scope's results over time, its alarms and its refusals."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from itemlens.derived.failures.kinds import failure_kinds
 from itemlens.monitor import alarms as detection
 from itemlens.monitor import refusals as refusing
 from itemlens.monitor import signals
-from itemlens.monitor.streams import Stream, streams
+from itemlens.monitor.streams import MAY_BE_A_SERIES, Stream, streams
 from itemlens.patterns.kind_responses import declines
-from itemlens.store.read import judged
+from itemlens.store.read import judged, totals
 from itemlens.store.read.scope import Scope
 
 _OPENING = 600
+_AT_ONCE = 250_000
+_REFUSED = pl.Schema({"response": pl.Int64(), "run": pl.Int32(), "refused": pl.Boolean()})
 _FEWEST_FOR_TOPICS = 200
 
 
@@ -29,51 +33,57 @@ def timeline(scope: Scope) -> pl.DataFrame:
 
 
 def refusals(scope: Scope) -> pl.DataFrame:
-    return scope.cached(
-        _named(scope, "refusal rates"),
-        lambda: refusing.refusals(_with_refusals(scope, judged.responses(scope))),
-    )
+    def compute() -> pl.DataFrame:
+        written = scope.snapshot.runs.join(_refused(scope).select("run").unique(), on="run", how="semi")
+        return refusing.refusals(_with_refusals(scope, rows) for rows in _by_model(scope, written))
+
+    return scope.cached(_named(scope, "refusal rates"), compute, on_disk=not scope.filter)
 
 
 def _named(scope: Scope, name: str) -> object:
     return name, scope.snapshot.runs["label"].to_list()
 
 
-def _streams(scope: Scope) -> list[Stream]:
-    runs = scope.snapshot.results.runs.select(
-        "date",
-        pl.col("settings").cast(pl.String),
-        number="run",
-        logged=pl.col("formats").list.contains("table"),
-    )
-    found = streams(judged.responses(scope).join(runs, on="number", maintain_order="left"))
-    if not found:
-        return []
-    kinds = failure_kinds(scope.whole()).select("response", pl.col("kind").cast(pl.String))
-    return [
-        Stream(
-            stream.name,
-            _with_topics(scope, stream)
-            .pipe(lambda rows: _with_refusals(scope, rows))
-            .join(kinds, on="response", how="left", maintain_order="left"),
-            stream.in_rounds,
+def _by_model(scope: Scope, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The selected responses of these runs, a few whole models at a time."""
+    models = runs.group_by("model", maintain_order=True).agg("run", pl.col("responses").sum())
+    for _, batch in models.group_by(pl.col("responses").cum_sum() // _AT_ONCE, maintain_order=True):
+        yield judged.responses(scope, batch["run"].explode().to_list())
+
+
+def _streams(scope: Scope) -> Iterator[Stream]:
+    runs = scope.snapshot.runs.select("run", "label", "model", "responses").hstack(
+        scope.snapshot.results.runs.select(
+            "date", pl.col("settings").cast(pl.String), logged=pl.col("formats").list.contains("table")
         )
-        for stream in found
-    ]
+    )
+    runs = runs.with_columns(timed=pl.col("run").is_in(judged.timed_runs(scope))).filter(MAY_BE_A_SERIES)
+    about = runs.select("date", "settings", "logged", number="run")
+    for rows in _by_model(scope, runs):
+        for stream in streams(rows.join(about, on="number", maintain_order="left")):
+            own = _with_refusals(scope, _with_topics(scope, stream))
+            kinds = failure_kinds(scope.whole()).select("response", "kind")
+            own = own.join(kinds, on="response", how="left", maintain_order="left").cast({"kind": pl.String})
+            yield Stream(stream.name, own, stream.in_rounds)
+
+
+def _refused(scope: Scope) -> pl.DataFrame:
+    """For each response of which it can be told."""
+
+    def compute() -> pl.DataFrame:
+        can_tell = declines | pl.col("text").is_not_null()
+        # The sums are copies: a column that came through Arrow would keep its texts in memory.
+        chunks = (
+            chunk.filter(can_tell).select(pl.col("response", "run") + 0, refused=declines)
+            for chunk in judged.openings(scope, _OPENING)
+        )
+        return pl.concat([_REFUSED.to_frame(), *chunks])
+
+    return scope.whole().cached("refused", compute, on_disk=True)
 
 
 def _with_refusals(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
-    def compute() -> pl.DataFrame:
-        refused = pl.when(declines | pl.col("text").is_not_null()).then(declines)
-        chunks = (chunk.select("response", refused=refused) for chunk in judged.openings(scope, _OPENING))
-        return pl.concat([pl.DataFrame(schema={"response": pl.Int64, "refused": pl.Boolean}), *chunks])
-
-    return rows.join(
-        scope.whole().cached("refused", compute, on_disk=True),
-        on="response",
-        how="left",
-        maintain_order="left",
-    )
+    return rows.join(_refused(scope).drop("run"), on="response", how="left", maintain_order="left")
 
 
 def _with_topics(scope: Scope, stream: Stream) -> pl.DataFrame:
@@ -89,7 +99,7 @@ def _with_topics(scope: Scope, stream: Stream) -> pl.DataFrame:
     def compute() -> pl.DataFrame:
         from itemlens.patterns.clusters import cluster_texts
 
-        items = judged.questions(scope, judged.responses(scope.whole())["item"])
+        items = judged.questions(scope, totals.selected_items(scope.whole()))
         clusters = cluster_texts(items["question"])
         return items.select(
             "item",

@@ -81,7 +81,7 @@ def _find(stored: pl.DataFrame, places: pl.DataFrame, side: str) -> pl.Series:
 def queue(scope: Scope, rater: str, kind: Kind, ahead: int = 1) -> Queue:
     """In an order that is random, but the same each time for one rater. Judged pairs are rated if there are any."""
     rng = np.random.default_rng(list(hashlib.sha256(rater.encode()).digest()))
-    rows = judged.sides(scope).filter("selected", ~pl.col("errored"), pl.col("length").is_not_null())
+    rows = scope.cached("ratable", lambda: judged.ratable(scope))
     own = given(scope).filter(rater=rater, kind=kind)
     cases = _pairs(scope, rows) if kind == "pair" else rows.select("response")
     cases = cases.with_columns(place=rng.random(cases.height), turned=rng.random(cases.height) < 0.5)
@@ -160,8 +160,10 @@ def save_as_metric(scope: Scope, kind: Kind) -> str:
 
 
 def table(scope: Scope) -> pl.DataFrame:
-    sides = judged.sides(scope).select("response", "item_id", "run", "repeat")
-    rows = given(scope).select(*_CASE, "value").join(sides, on="response", maintain_order="left")
+    rated = given(scope).select(*_CASE, "value")
+    sides = judged.sides(scope, pl.concat([rated["response"], rated["other"]]))
+    sides = sides.select("response", "item_id", "run", "repeat")
+    rows = rated.join(sides, on="response", maintain_order="left")
     rows = rows.join(
         sides.select(other="response", other_run="run"), on="other", how="left", maintain_order="left"
     )

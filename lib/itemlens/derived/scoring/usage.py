@@ -10,7 +10,7 @@ from itemlens.store.read.scope import Scope
 
 
 def usage(scope: Scope, by: str | None) -> pl.DataFrame:
-    spent = scope.cached("usage", lambda: pairs.usage(scope))
+    spent = scope.cached("usage", lambda: pairs.usage(scope), on_disk=not scope.filter)
     spent = spent.join(scope.snapshot.runs.select("run", "label"), on="run").drop("run")
     runs = scores(scope).select(
         "run", "model", "metric", "n", "score", "ci_low", "ci_high", "low", "high", "higher_is_better"

@@ -166,7 +166,11 @@ def _search(scope: Scope, condition: Condition, bindings: Bindings) -> str:
         def scan() -> pl.DataFrame:
             own = Bindings()
             value = own.value(pattern)
-            test = " or ".join(f"regexp_matches({column}, {value}, 'i')" for column in columns)
+            # Ignoring case can make RE2 three times slower than lowering the text does.
+            match = (
+                "regexp_matches(lower({}), lower({}))" if pattern.isascii() else "regexp_matches({}, {}, 'i')"
+            )
+            test = " or ".join(match.format(column, value) for column in columns)
             return results.engine.frame(f"select {owner} from {table} where {test}", own)
 
         found = scope.snapshot.cache.get(("search", results.file, owner, pattern), scan)

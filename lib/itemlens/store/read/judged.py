@@ -1,6 +1,6 @@
 """What judges, raters and the monitor read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import polars as pl
@@ -8,28 +8,47 @@ import polars as pl
 from itemlens.store.read.engine import Bindings
 from itemlens.store.read.query import Query
 from itemlens.store.read.scope import Scope
+from itemlens.store.read.totals import selected_items
 
 
-def responses(scope: Scope) -> pl.DataFrame:
-    """The selected responses without their text. `run` is a label, and `number` that run's number."""
+def responses(scope: Scope, runs: Sequence[int] | None = None) -> pl.DataFrame:
+    """The selected responses, or some runs', without their text. `run` is a label, and `number` its number."""
     query = Query(scope)
+    wanted = "true" if runs is None else f"run in ({', '.join(map(str, runs))})"
     return query.frame(f"""
         select s.response, s.item, item_id, subset, "group", model, runs.label as run, s.run as number, s.repeat,
             value, outcome, length, time, length(question) as question_length
-        from selected as s join items using (item) join runs using (run)
-        join {query.db}.responses as r on r.response = s.response order by s.response""")
+        from (from selected where {wanted}) as s join items using (item) join runs using (run)
+        join (from {query.db}.responses where {wanted}) as r on r.response = s.response order by s.response""")
 
 
-def sides(scope: Scope) -> pl.DataFrame:
-    """Every response to a selected item, with its outcome if the metric in use scored it."""
+def timed_runs(scope: Scope) -> list[int]:
+    """The runs with a response that has a time."""
+    results = scope.snapshot.results
+    sql = f"select distinct run from {results.db}.responses where time is not null"
+    return results.engine.frame(sql)["run"].to_list()
+
+
+def sides(scope: Scope, numbers: pl.Series) -> pl.DataFrame:
+    """Those of these responses that are to a selected item, with their outcome if the metric in use scored them."""
     query = Query(scope)
+    wanted = f"response in (from {query.bindings.frame(numbers.unique().to_frame())})"
     return query.frame(f"""
         select r.response, r.item, item_id, subset, coalesce('g' || "group", 'i' || item_id) as unit, model,
             runs.label as run, r.run as number, r.repeat, length, error is not null as errored, outcome,
             s.response is not null as selected
-        from {query.db}.responses as r join items using (item) join runs using (run)
-        left join (select response, outcome from selected) as s using (response)
-        where r.item in (select item from selected) order by r.response""")
+        from (from {query.db}.responses where {wanted}) as r join items using (item) join runs using (run)
+        left join (select response, outcome from selected where {wanted}) as s using (response)
+        where r.item in (from {query.bindings.frame(selected_items(scope).to_frame())}) order by r.response""")
+
+
+def ratable(scope: Scope) -> pl.DataFrame:
+    """The selected responses that have a text and did not error."""
+    query = Query(scope)
+    return query.frame(f"""
+        select response, item, repeat from selected where response in (
+            select response from {query.db}.responses where length is not null and error is null
+        ) order by response""")
 
 
 def places(scope: Scope, field: Literal["item", "response"], numbers: pl.Series) -> pl.DataFrame:
@@ -75,10 +94,13 @@ def paired_subsets(scope: Scope) -> set[str]:
 def openings(scope: Scope, characters: int) -> Iterator[pl.DataFrame]:
     """The start of every response's text, in pieces."""
     results = scope.snapshot.results
-    sql = f"""select response, left(text, {characters}) as text, finish_reason
-              from {results.db}.responses left join {results.texts()} using (response)
-              where text is not null or finish_reason is not null"""
-    return results.engine.chunks(sql, Bindings(), 50_000)
+    for within, files in results.blocks:
+        sql = f"""select response, run, text, finish_reason from (from {results.db}.responses where {within})
+                  left join (
+                      select response, left(text, {characters}) as text from {results.texts(files=files)}
+                      where {within}
+                  ) using (response) where text is not null or finish_reason is not null"""
+        yield from results.engine.chunks(sql, Bindings(), 50_000)
 
 
 def questions(scope: Scope, items: pl.Series) -> pl.DataFrame:

@@ -51,5 +51,6 @@ def usage(scope: Scope) -> pl.DataFrame:
     """Each run's means over the responses that record them."""
     query = Query(scope)
     return query.frame(f"""
-        select s.run, {", ".join(f"avg({name}) as {name}" for name in USAGE)}
-        from selected as s join {query.db}.responses using (response) group by s.run""")
+        select run, {", ".join(f"avg({name}) as {name}" for name in USAGE)} from {query.db}.responses
+        where coalesce({", ".join(USAGE)}) is not null and response in (select response from selected)
+        group by run""")

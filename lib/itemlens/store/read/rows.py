@@ -106,17 +106,23 @@ def failures(scope: Scope, limit: int | None) -> pl.DataFrame:
 def responses(scope: Scope) -> pl.DataFrame:
     """One row for each selected response, without its text."""
     query = Query(scope)
-    return query.frame(f"""
+    found = query.frame(f"""
         select s.response as number, text_file, s.metric, item_id, model, runs.label as run, s.repeat, subset,
             split, "group", question, choices, coalesce({_own_keys(scope)}) as keys, choice_order,
-            answer, value as score, s.label as score_label, outcome, kind::varchar as kind, error, finish_reason,
+            answer, value as score, s.label as score_label, outcome, null::varchar as kind, error, finish_reason,
             time, input_tokens, output_tokens, cost, latency, prompt_hash,
             items.metadata::varchar as item_metadata, r.metadata::varchar as metadata
         from selected as s join items using (item) join runs using (run)
-        join {query.db}.responses as r on r.response = s.response
-        left join {query.derived("kind")} as k on k.response = s.response
+        join {query.db}.responses as r on r.response = s.response and r.item = s.item and r.run = s.run
         left join {query.db}.variants as v on v.response = s.response
         order by s.run, s.item, s.repeat""")
+    if not found["outcome"].is_in(["wrong", "errored"]).any():
+        return found
+    if (kinds := scope.derived["kind"](scope.whole())).is_empty():
+        return found
+    places = kinds["response"].search_sorted(found["number"]).clip(0, kinds.height - 1)
+    is_failure = pl.lit(kinds["response"].gather(places)) == pl.col("number")
+    return found.with_columns(kind=pl.when(is_failure).then(kinds["kind"].gather(places).cast(pl.String)))
 
 
 def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
@@ -124,10 +130,11 @@ def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
     results = scope.snapshot.results
     files = rows["text_file"].drop_nulls().unique().to_list()
     bindings = Bindings()
-    wanted = f"from {bindings.frame(rows.select('number'))}"
-    if 0 < rows.height <= 2000:
+    numbers = (rows if results.has_attached else rows.drop_nulls("text_file")).select("number")
+    wanted = f"from {bindings.frame(numbers)}"
+    if 0 < numbers.height <= 2000:
         # Literal numbers let DuckDB skip the blocks that hold none of them.
-        wanted = ", ".join(map(str, rows["number"]))
+        wanted = ", ".join(map(str, numbers["number"]))
     for table, on in (("texts", ["number"]), ("explanations", ["number", "metric"])):
         sql = f"select * rename (response as number) from {results.texts(table, files)} where response in ({wanted})"
         rows = rows.join(results.engine.frame(sql, bindings), on=on, how="left", maintain_order="left")

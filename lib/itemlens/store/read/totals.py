@@ -35,16 +35,24 @@ def cells(scope: Scope) -> pl.DataFrame:
         pair_sums = ", ".join(
             f"{f'sum({e})' if has_pairs else 'null::double'} as {n}" for n, e in pairs.items()
         )
+        # Without errors, every way to count them gives the same sums, which DuckDB then works out once.
+        clean, strict = ("clean", "strict") if query.results.runs["errored"].sum() else ("value", "value")
+        # Numbers are much quicker to group by than names.
         return query.frame(f"""
-            select run, metric, subset, "group", {classes},
-                count(*) as items, count(value) as n, avg(value) as mean,
-                var_pop(value) * count(value) as spread,
-                count(clean) as n_clean, sum(clean) as total_clean,
-                count(strict) as n_strict, sum(strict) as total_strict,
-                {"count(a)" if has_pairs else "0::bigint"} as n_pairs, {pair_sums},
-                {", ".join(f'sum("{outcome}")::bigint as "{outcome}"' for outcome in OUTCOMES)}
-            from {reduced_scores(query)} join items using (item)
-            group by all order by all""")
+            , placed as materialized (
+                select item, subset, "group", dense_rank() over (order by subset, "group")::int as cell from items
+            )
+            select run, metric, subset, "group", * exclude (run, metric, subset, "group", cell) from (
+                select run, metric, cell, {classes},
+                    count(*) as items, count(value) as n, avg(value) as mean,
+                    var_pop(value) * count(value) as spread,
+                    count({clean}) as n_clean, sum({clean}) as total_clean,
+                    count({strict}) as n_strict, sum({strict}) as total_strict,
+                    {"count(a)" if has_pairs else "0::bigint"} as n_pairs, {pair_sums},
+                    {", ".join(f'sum("{outcome}")::bigint as "{outcome}"' for outcome in OUTCOMES)}
+                from {reduced_scores(query)} join (select item, cell from placed) using (item) group by all
+            ) join (select distinct cell, subset, "group" from placed) using (cell)
+            order by run, metric, cell, gold, predicted""")
 
     return scope.cached("cells", compute, on_disk=not scope.filter)
 

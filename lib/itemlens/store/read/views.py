@@ -45,7 +45,8 @@ def run_sql(
             with engine.cursor(bindings) as cursor:
                 for name, definition in views.items():
                     cursor.execute(f"create temp view {name} as {definition}")
-                return cursor.sql(sql, params=params).pl()
+                rows: pl.DataFrame = cursor.sql(sql, params=params).pl()
+            return rows
 
         result = engine.with_room(read)
     except duckdb.Error as error:
