@@ -121,6 +121,7 @@ def _many_tabs(tabs: Tabs, server: Server) -> Timer:
         page.wait_for_selector("[data-drawn=all]")
     server.settle(tabs=_TABS)
     for number, page in enumerate(pages):
+        page.bring_to_front()
         timer.click(page, "in turn", f"[data-toggle=subset][value='topic {20 + number}']")
         timer.click(page, "in turn", "[data-row] a")
     for page in pages:

@@ -44,8 +44,8 @@ def item_view(visit: Visit, selected: Benchmark, item_id: str) -> Markup:
     hidden = set(visit.whole.fields().filter("hidden")["name"])
     rank = {run: place for place, run in enumerate(visit.whole.scores()["run"])}
     cards = [
-        Card(run, rows["selected"].any(), [_readable(row, hidden) for row in rows.to_dicts()])
-        for (run,), rows in item.responses.group_by("run")
+        Card(run, any(row["selected"] for row in rows), [_readable(row, hidden) for row in rows])
+        for run, rows in item.responses.rows_by_key("run", named=True, include_key=True).items()
     ]
     cards.sort(key=lambda card: (not card.selected, rank.get(card.run, 0)))
     # The best run that got it right stands second, to be read against the first failure.

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import orjson
@@ -13,6 +12,7 @@ from plotly.io.json import to_json_plotly
 
 from itemlens.benchmark import Benchmark
 from itemlens.filters import Filter
+from itemlens.lazy import cached_property
 from itemlens.workspace import Workspace
 
 

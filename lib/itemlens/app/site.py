@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from itemlens.app.slow_parts import SlowParts
 from itemlens.app.view import View
 from itemlens.app.visit import Reply, Visit
 from itemlens.errors import ItemlensError, NotFoundError, QueryError, SealedError
+from itemlens.lazy import cached_property
 from itemlens.workspace import Workspace
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from markupsafe import Markup
@@ -14,6 +13,7 @@ from itemlens.app.slow_parts import SlowParts, workers
 from itemlens.app.templating import render
 from itemlens.app.view import View
 from itemlens.benchmark import Benchmark
+from itemlens.lazy import cached_property
 from itemlens.wording import short_names
 from itemlens.workspace import Workspace
 

@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import polars as pl
 
+from itemlens.lazy import cached_property
 from itemlens.schema import letter
 
 

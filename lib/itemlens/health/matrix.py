@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from itemlens.grid import Grid
+from itemlens.lazy import cached_property
 from itemlens.stats.arrays import FloatArray, IntArray
 from itemlens.stats.paired import Bounds
 

@@ -7,11 +7,11 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
 
 from itemlens.errors import ReadError
+from itemlens.lazy import cached_property
 from itemlens.readers import archive
 
 HEAD_SIZE = 64 * 1024

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
 from itemlens.errors import WorkspaceError
+from itemlens.lazy import cached_property
 
 
 def mark(*values: Any) -> str:

@@ -25,6 +25,8 @@ def warm_up() -> None:
 
 def main() -> None:
     skip_slow_url_checker()
+    # Hand freed memory back soon: polars' allocator would keep it for a second and a half.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     from ipykernel.kernelapp import IPKernelApp
 
     app = IPKernelApp.instance()

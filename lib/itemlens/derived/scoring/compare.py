@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from itemlens.derived.auditing import review
 from itemlens.errors import NotFoundError, QueryError
 from itemlens.filters import RESPONSE_FIELDS
+from itemlens.lazy import cached_property
 from itemlens.scores import comparing, comparison_wording, fairness, pairing
 from itemlens.scores.comparison import Comparison
 from itemlens.scores.linear import is_scored

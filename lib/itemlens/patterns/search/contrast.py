@@ -1,11 +1,11 @@
 """One comparison of a set of items with the rest, among items that are otherwise alike."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from itemlens.lazy import cached_property
 from itemlens.patterns.search.candidates import LARGE_GROUP
 from itemlens.stats.arrays import FloatArray, IntArray
 from itemlens.stats.dependence import design_effect, intraclass_correlation

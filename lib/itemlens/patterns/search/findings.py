@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from itemlens.filters import Filter
+from itemlens.lazy import cached_property
 from itemlens.patterns.search.candidates import Candidates, candidates, describe
 from itemlens.patterns.search.contrast import Contrast
 from itemlens.patterns.search.losses import Losses

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from itemlens.lazy import cached_property
 from itemlens.patterns.search.contrast import Contrast
 from itemlens.stats.arrays import FloatArray, IntArray
 from itemlens.stats.permutation import sign_flip_tail

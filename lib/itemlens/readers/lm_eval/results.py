@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from itemlens.lazy import cached_property
 from itemlens.readers.fields import (
     count,
     dig,

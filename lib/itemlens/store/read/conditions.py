@@ -171,7 +171,8 @@ def _search(scope: Scope, condition: Condition, bindings: Bindings) -> str:
                 "regexp_matches(lower({}), lower({}))" if pattern.isascii() else "regexp_matches({}, {}, 'i')"
             )
             test = " or ".join(match.format(column, value) for column in columns)
-            return results.engine.frame(f"select {owner} from {table} where {test}", own)
+            # Without an order to keep, DuckDB reads the files side by side.
+            return results.engine.frame(f"select distinct {owner} from {table} where {test}", own)
 
         found = scope.snapshot.cache.get(("search", results.file, owner, pattern), scan)
         return "false" if found.is_empty() else f"{owner} in (from {bindings.frame(found)})"

@@ -1,9 +1,8 @@
 """The small tables of one results file, read once: the file never changes."""
 
-from functools import cached_property
-
 import polars as pl
 
+from itemlens.lazy import cached_property
 from itemlens.store.read.engine import Engine
 
 _BLOCK = 250_000

@@ -29,24 +29,27 @@ def items(scope: Scope, sort: str, descending: bool, limit: int | None, offset: 
     def compute() -> pl.DataFrame:
         query = Query(scope)
         order = f"{ITEM_SORTS[sort]} {'desc' if descending else 'asc'} nulls last, item"
-        # Answers and kinds are tallied for the page's items alone, unless the order depends on them.
-        needs_all = sort in ("answer", "kind")
-        narrow = "" if needs_all or limit is None else "where item in (select item from page)"
+        tables = {
+            "answer": "(select item, answer from selected {})",
+            "kind": f"""(select item, kind::varchar as kind
+                         from (from selected {{}}) left join {query.derived("kind")} using (response))""",
+        }
+        # Answers and kinds are tallied for the page's items alone, but for the one that decides the order.
+        narrow = "" if limit is None else "where item in (select item from page)"
+        joins = {
+            name: f"left join {_commonest(name, table.format('' if name == sort else narrow))} using (item)"
+            for name, table in tables.items()
+        }
         return query.frame(f"""
             , page as materialized (
                 select * from (select item, count(*) as responses, avg(value) as score from selected group by item)
-                join items using (item) left join {query.derived("difficulty")} using (item)
-                {"" if needs_all else f"order by {order} {_window(limit, offset)}"}
-            ),
-            shown as materialized (
-                select item, answer, kind::varchar as kind
-                from (from selected {narrow}) left join {query.derived("kind")} using (response)
+                join items using (item) left join {query.derived("difficulty")} using (item) {joins.pop(sort, "")}
+                order by {order} {_window(limit, offset)}
             )
             select item_id, subset, split, "group", question, choices, {KEY} as key, answer, kind, score,
                 responses, coalesce(failing, 0) as failing, coalesce(models, 0) as models, difficulty,
                 metadata::varchar as metadata
-            from page left join {_commonest("answer")} using (item) left join {_commonest("kind")} using (item)
-            order by {order} {_window(limit, offset) if needs_all else ""}""")
+            from page {" ".join(joins.values())} order by {order}""")
 
     return compute() if limit is None else scope.cached(("items", sort, descending, limit, offset), compute)
 
@@ -136,7 +139,8 @@ def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
         # Literal numbers let DuckDB skip the blocks that hold none of them.
         wanted = ", ".join(map(str, numbers["number"]))
     for table, on in (("texts", ["number"]), ("explanations", ["number", "metric"])):
-        sql = f"select * rename (response as number) from {results.texts(table, files)} where response in ({wanted})"
+        sql = f"""select * rename (response as number) from {results.texts(table, files)}
+                  where response in ({wanted})"""
         rows = rows.join(results.engine.frame(sql, bindings), on=on, how="left", maintain_order="left")
     return rows
 
@@ -158,10 +162,10 @@ def _own_key(scope: Scope) -> str:
     return f"array_to_string(coalesce({_own_keys(scope)}), ' | ')"
 
 
-def _commonest(column: str) -> str:
+def _commonest(column: str, table: str) -> str:
     return f"""(
-        select item, first({column} order by {column} = '', uses desc, {column}) as {column}
-        from (select item, {column}, count(*) as uses from shown where {column} is not null group by all)
+        select item, arg_min({column}, ({column} = '', -uses, {column})) as {column}
+        from (select item, {column}, count(*) as uses from {table} where {column} is not null group by all)
         group by item
     )"""
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import polars as pl
 
 from itemlens.filters import Filter
+from itemlens.lazy import cached_property
 from itemlens.schema import Keys
 from itemlens.store.read.effective import data_version
 from itemlens.store.read.snapshot import Snapshot

@@ -3,12 +3,12 @@
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import polars as pl
 
 from itemlens.errors import NotFoundError, QueryError
+from itemlens.lazy import cached_property
 from itemlens.store.cache import Cache
 from itemlens.store.catalog import Catalog, Entry
 from itemlens.store.layers import Layers, read_layers

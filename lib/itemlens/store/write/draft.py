@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import duckdb
 import polars as pl
 import pyarrow
 
+from itemlens.lazy import cached_property
 from itemlens.store.catalog import Entry
 from itemlens.store.read.engine import Bindings, Engine
 

@@ -7,7 +7,6 @@ import shutil
 import sqlite3
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 
 import duckdb
@@ -15,6 +14,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from itemlens.errors import WorkspaceError
+from itemlens.lazy import cached_property
 from itemlens.schema import Batch
 from itemlens.store.catalog import Catalog, now
 from itemlens.store.read.engine import Engine

@@ -1,0 +1,51 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+import itemlens
+from itemlens.store.cache import Cache
+from itemlens.store.read import engine, results
+from tests.audit.quiz import simulated
+
+
+def test_tabs_that_want_one_result_at_once_make_it_once(tmp_path):
+    made, together = [], threading.Barrier(4)
+
+    def make():
+        made.append(1)
+        threading.Event().wait(0.2)
+        return pl.DataFrame({"n": [7]})
+
+    def tab(_):
+        together.wait()
+        return Cache(tmp_path).get("key", make, on_disk=True).item()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(tab, range(4))) == [7] * 4
+    assert len(made) == 1 and [path.suffix for path in tmp_path.iterdir()] == [".parquet"]
+
+
+def test_a_query_gets_more_memory_unless_a_limit_was_set(ws, monkeypatch):
+    greedy = "select len(list(n)) from range(4000000) as numbers(n)"
+    monkeypatch.setattr(engine, "_USUAL_MEGABYTES", 16)
+    assert itemlens.open(ws.path).sql(greedy).item() == 4_000_000
+    monkeypatch.setenv("ITEMLENS_MEMORY_LIMIT", "16MB")
+    with pytest.raises(itemlens.QueryError, match="ITEMLENS_MEMORY_LIMIT"):
+        itemlens.open(ws.path).sql(greedy)
+
+
+def test_reading_in_blocks_changes_no_result(tmp_path, monkeypatch):
+    table = simulated([2, 1, 0], "numbers", items=120).with_columns(
+        response=pl.when(pl.int_range(pl.len()) % 7 == 0).then(pl.lit("I cannot help with that request."))
+    )
+    found = []
+    for size in (10**6, 100):
+        monkeypatch.setattr(results, "_BLOCK", size)
+        workspace = itemlens.open(tmp_path / str(size))
+        for part in table.partition_by("model"):
+            workspace.add(part)
+        found.append([workspace["quiz"].kind_details(), workspace["quiz"].refusals()])
+    assert found[0][0]["kind"].n_unique() > 1 and found[0][1]["refused"].sum() == 52
+    assert all(whole.equals(parts) for whole, parts in zip(*found, strict=True))
