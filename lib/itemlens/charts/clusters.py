@@ -10,6 +10,7 @@ from itemlens.charts import style
 
 _MOST_FOR_SVG = 4_000
 _MOST_WITH_TEXT = 8_000
+_MOST_DOTS = 30_000
 _MOST_LABELS = 20
 _LABEL_WIDTH, _LABEL_HEIGHT = 0.4, 0.17  # on the map, which runs from -1 to 1
 
@@ -19,10 +20,16 @@ def cluster_map(points: pl.DataFrame, *, field: str = "cluster") -> go.Figure:
     if points.is_empty():
         return style.nothing("There are no failures to map.")
     tints = cluster_colours(points)
+    note = []
+    if points.height > _MOST_DOTS:
+        text = f"A random {_MOST_DOTS:,} of {points.height:,}. A lasso takes only these; a click, the whole cluster."
+        note = [{"text": text, "xref": "paper", "yref": "paper", "x": 0, "y": 0}]
+        points = points.sample(_MOST_DOTS, seed=0)
     size = 9 if points.height < 300 else 6 if points.height < 3_000 else 4
     traces, labels = [], list[style.Spec]()
     for position, (name, tint) in enumerate(tints.items()):
-        island = points.filter(cluster=name)
+        if (island := points.filter(cluster=name)).is_empty():
+            continue
         # Past a few thousand, the questions would outweigh the page.
         hints = (
             [
@@ -57,7 +64,7 @@ def cluster_map(points: pl.DataFrame, *, field: str = "cluster") -> go.Figure:
         traces,
         xaxis=hidden,
         yaxis={**hidden, "scaleanchor": "x"},
-        annotations=[{**label, "font": {"size": 12, "shadow": "auto"}} for label in labels],
+        annotations=[{**label, "font": {"size": 12, "shadow": "auto"}} for label in (*labels, *note)],
         dragmode="lasso",
         showlegend=False,
         height=440,

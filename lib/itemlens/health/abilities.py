@@ -46,10 +46,10 @@ def fitted(matrix: Matrix, method: str | None = None) -> pl.DataFrame:
     # Five logits past the last item, the information has all but gone.
     spanned = np.concatenate([fit.ability, fit.difficulty[placed]])
     grid = np.arange(np.floor(spanned.min()) - 5, spanned.max() + 5, 0.1).round(1)
-    chance = expit(slopes * (grid[:, None] - fit.difficulty))
-    information = (chance * (1 - chance)) @ (slopes**2 * placed)
     # No ability is promised the items that nobody passed.
-    score = chance @ (matrix.weights * (np.nanmax(matrix.scores, axis=0) > 0))
+    passable, steepness = matrix.weights * (np.nanmax(matrix.scores, axis=0) > 0), slopes**2 * placed
+    chances = (expit(slopes * (ability - fit.difficulty)) for ability in grid)
+    score, information = np.array([(p @ passable, (p * (1 - p)) @ steepness) for p in chances]).T
     curve = pl.DataFrame({"ability": grid, "score": score, "information": information})
     error = pl.when(pl.col("information") > 0).then(pl.col("information") ** -0.5)
     tables = {

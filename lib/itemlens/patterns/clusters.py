@@ -157,5 +157,5 @@ def _cluster(
         labels, names = _with_stock_replies(texts["text"], labels, names)
     members = np.argsort(rows, kind="stable")
     points = np.empty((len(rows), 2))
-    points[members] = island_map(likeness[rows[members]], labels[rows[members]], typicality[rows[members]])
+    points[members] = island_map(likeness, labels, typicality, rows[members])
     return Clusters(labels[rows], names, typicality[rows], *points.T.copy())

@@ -17,16 +17,24 @@ _WATER = 0.05
 _STEPS = 300
 
 
-def island_map(vectors: NDArray[np.floating], labels: NDArray[np.int64], typicality: Floats) -> Floats:
-    """A point for each row, within the square from -1 to 1. Rows labelled -1 get an island of their own."""
+def island_map(
+    vectors: NDArray[np.floating],
+    labels: NDArray[np.int64],
+    typicality: Floats,
+    rows: NDArray[np.int64] | None = None,
+) -> Floats:
+    """A point for each row, or each of `rows`, within the square from -1 to 1. Label -1 is an island too."""
     labels = np.unique(labels, return_inverse=True)[1]
+    rows = np.arange(len(labels)) if rows is None else rows
     centres = means(vectors, labels)
     centres /= np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-12)
-    radii = np.sqrt(np.bincount(labels) / len(labels))
-    points = np.zeros((len(labels), 2))
+    radii = np.sqrt(np.bincount(labels[rows]) / len(rows))
+    points, bearings = np.zeros((len(rows), 2)), np.zeros(len(labels))
     for cluster, place in enumerate(_places(centres, radii)):
-        rows = np.flatnonzero(labels == cluster)
-        points[rows] = place + radii[cluster] * _island(vectors[rows].astype(np.float64), typicality[rows])
+        plane = _plane(vectors[labels == cluster].astype(np.float64))
+        bearings[labels == cluster] = np.arctan2(plane[:, 1], plane[:, 0])
+        own = np.flatnonzero(labels[rows] == cluster)
+        points[own] = place + radii[cluster] * _island(bearings[rows[own]], typicality[rows[own]])
     points -= (points.max(axis=0) + points.min(axis=0)) / 2
     return points / (np.abs(points).max() or 1)
 
@@ -70,12 +78,11 @@ def _sunflower(n: int) -> Floats:
     return np.asarray(np.sqrt(np.arange(n) / n)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
 
 
-def _island(vectors: Floats, typicality: Floats) -> Floats:
+def _island(bearing: Floats, typicality: Floats) -> Floats:
     """Points in the unit disc, none hiding another: rings by typicality, and each ring in order of likeness."""
-    n = len(vectors)
+    n = len(bearing)
     seats = _sunflower(n)
-    plane = _plane(vectors)
-    bearing, seat_bearing = np.arctan2(plane[:, 1], plane[:, 0]), np.arctan2(seats[:, 1], seats[:, 0])
+    seat_bearing = np.arctan2(seats[:, 1], seats[:, 0])
     ring = np.sqrt(np.arange(n) / 6).astype(int)
     rows = np.argsort(-typicality, kind="stable")
     points = np.empty((n, 2))

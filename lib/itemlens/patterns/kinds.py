@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from itemlens.errors import QueryError
@@ -55,16 +56,19 @@ def classify_all(chunks: Iterable[pl.DataFrame], kinds: Sequence[Kind] = KINDS) 
     members = [pl.DataFrame(schema={"response": pl.Int64, "digest": pl.UInt64})]
 
     def unseen() -> Iterator[pl.DataFrame]:
-        seen, batch = pl.Series(dtype=pl.UInt64), list[pl.DataFrame]()
+        seen, batch = np.zeros(1, np.uint64), list[pl.DataFrame]()
         for chunk in chunks:
             rows = conform(chunk, COLUMNS)
             rows = rows.with_columns(digest=rows.hash_rows())
             # A copy: a column that came through Arrow would keep its whole batch in memory.
             members.append(pl.DataFrame([chunk["response"] + 0, rows["digest"]]))
-            batch.append(rows.filter(~pl.col("digest").is_in(seen.implode())).unique("digest"))
+            digests = rows["digest"].to_numpy()
+            is_new = seen.take(seen.searchsorted(digests), mode="clip") != digests
+            batch.append(rows.filter(is_new).unique("digest"))
             if len(seen) < _MOST_REMEMBERED:
                 is_short = pl.col("text").str.len_bytes().fill_null(0) <= _LONGEST_REPEATED
-                seen.extend(batch[-1].filter(is_short)["digest"])
+                short = np.sort(batch[-1].filter(is_short)["digest"].to_numpy())
+                seen = np.insert(seen, seen.searchsorted(short), short)
             if sum(map(len, batch)) >= _BATCH:
                 yield pl.concat(batch)
                 batch = []

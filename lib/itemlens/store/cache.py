@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
-MEMORY_BYTES = 120_000_000
+MEMORY_BYTES = 100_000_000
 MEMORY_FRAMES = 500
 DISK_BYTES = 2_000_000_000
 

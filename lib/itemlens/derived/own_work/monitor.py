@@ -11,10 +11,10 @@ from itemlens.monitor import signals
 from itemlens.monitor.streams import MAY_BE_A_SERIES, Stream, streams
 from itemlens.patterns.kind_responses import declines
 from itemlens.store.read import judged, totals
+from itemlens.store.read.query import in_batches
 from itemlens.store.read.scope import Scope
 
 _OPENING = 600
-_AT_ONCE = 250_000
 _REFUSED = pl.Schema({"response": pl.Int64(), "run": pl.Int32(), "refused": pl.Boolean()})
 _FEWEST_FOR_TOPICS = 200
 
@@ -45,10 +45,7 @@ def _named(scope: Scope, name: str) -> object:
 
 
 def _by_model(scope: Scope, runs: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """The selected responses of these runs, a few whole models at a time."""
-    models = runs.group_by("model", maintain_order=True).agg("run", pl.col("responses").sum())
-    for _, batch in models.group_by(pl.col("responses").cum_sum() // _AT_ONCE, maintain_order=True):
-        yield judged.responses(scope, batch["run"].explode().to_list())
+    return (judged.responses(scope, batch) for batch in in_batches(runs))
 
 
 def _streams(scope: Scope) -> Iterator[Stream]:

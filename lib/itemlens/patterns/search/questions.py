@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from itemlens.lazy import cached_property
 from itemlens.patterns.search.contrast import Contrast
@@ -131,7 +132,7 @@ class Panel:
         residuals, seen = self._residuals, np.isfinite(self._witnesses)
         excess, met = (np.column_stack([masks @ row for row in rows]) for rows in (residuals, seen))
         passed = np.zeros(len(excess), bool)
-        total, n = residuals.sum(axis=0), masks.sum(axis=1)
+        total, n = residuals.sum(axis=0, dtype=np.float64), masks.sum(axis=1)
         for worst in np.unique(excess.argmax(axis=1)):
             rest = total - residuals[worst]
             error = np.sqrt(n * (1 - n / len(rest))) * rest.std()
@@ -146,10 +147,10 @@ class Panel:
         return self.votes if len(self.votes) > 1 else self.losses
 
     @cached_property
-    def _residuals(self) -> FloatArray:
-        return np.asarray(
-            np.nan_to_num(self._witnesses - _mean(self._witnesses, axis=1)[:, None], copy=False)
-        )
+    def _residuals(self) -> NDArray[np.float32]:
+        residuals, means = np.zeros(self._witnesses.shape, np.float32), _mean(self._witnesses, axis=1)
+        np.subtract(self._witnesses, means[:, None], out=residuals, where=np.isfinite(self._witnesses))
+        return residuals
 
     @cached_property
     def _leads(self) -> FloatArray:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from itemlens.store.read.query import FAILED, SCORED, Query
+from itemlens.store.read.query import FAILED, SCORED, Query, of_runs
 from itemlens.store.read.scope import Scope
 
 _ANSWERS = pl.Schema(
@@ -39,7 +39,7 @@ def phrases(scope: Scope, runs: Sequence[int], files: list[int], pattern: str) -
     wanted = query.bindings.value(pattern)
     return query.frame(f"""
         , chosen as (
-            select response, run, item from {query.db}.responses where run in ({", ".join(map(str, runs)) or "null"})
+            select response, run, item from {query.db}.responses where {of_runs(runs)}
         )
         select run, item, min(phrase) as phrase from (
             select run, item, if(

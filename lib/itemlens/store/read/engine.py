@@ -22,7 +22,7 @@ from itemlens.store.catalog import Catalog
 T = TypeVar("T")
 _LIMIT = "ITEMLENS_MEMORY_LIMIT"
 # DuckDB's default is 80% of the machine for each tab, and it fills its limit with blocks that it has read.
-_USUAL_MEGABYTES = 256
+_USUAL_MEGABYTES = 192
 _MOST_MEGABYTES = 8192
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import DTypeLike
 
 from itemlens.grid import Grid
-from itemlens.store.read.query import FAILED, SCORED, Query
+from itemlens.store.read.query import FAILED, SCORED, Query, of_runs
 from itemlens.store.read.scope import Scope
 from itemlens.store.read.totals import reduced_scores, selected_items
 
@@ -26,9 +26,7 @@ def losses(scope: Scope, runs: pl.Series) -> tuple[Grid, bool]:
     An error loses everything. A metric with no bounds is scaled between its 1st and 99th percentiles.
     """
     query, metric = Query(scope), scope.metrics.row(0, named=True)
-    own = (
-        f"from selected where (errored or isfinite(value)) and run in ({', '.join(map(str, runs)) or 'null'})"
-    )
+    own = f"from selected where (errored or isfinite(value)) and {of_runs(runs)}"
     cells = f"""(select run, item, if(errored, null, value) as value, errored::int as errored,
                     ({FAILED})::int as failed {own})"""
     if query.results.has_repeats:

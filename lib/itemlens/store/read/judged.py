@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from itemlens.store.read.engine import Bindings
-from itemlens.store.read.query import Query
+from itemlens.store.read.query import Query, of_runs
 from itemlens.store.read.scope import Scope
 from itemlens.store.read.totals import selected_items
 
@@ -14,7 +14,7 @@ from itemlens.store.read.totals import selected_items
 def responses(scope: Scope, runs: Sequence[int] | None = None) -> pl.DataFrame:
     """The selected responses, or some runs', without their text. `run` is a label, and `number` its number."""
     query = Query(scope)
-    wanted = "true" if runs is None else f"run in ({', '.join(map(str, runs))})"
+    wanted = of_runs(runs)
     return query.frame(f"""
         select s.response, s.item, item_id, subset, "group", model, runs.label as run, s.run as number, s.repeat,
             value, outcome, length, time, length(question) as question_length

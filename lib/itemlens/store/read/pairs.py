@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from itemlens.store.read.query import FAILED, KEY, Query
+from itemlens.store.read.query import FAILED, KEY, Query, of_runs
 from itemlens.store.read.scope import Scope
 
 USAGE = ("cost", "input_tokens", "output_tokens", "latency")
 
 
-def tries(scope: Scope) -> pl.DataFrame:
+def tries(scope: Scope, runs: list[int] | None = None) -> pl.DataFrame:
     """For each run and item: its `value`, the moments of its scored `trials`, and how many of them are `passes`."""
     query = Query(scope)
     return query.frame(f"""
@@ -16,7 +16,8 @@ def tries(scope: Scope) -> pl.DataFrame:
             count(*) filter (value is not null and outcome = 'right') as passes,
             avg(value) as mean, var_samp(value) as variance,
             arg_min(pair_a, repeat) as a, arg_min(pair_b, repeat) as b
-        from selected where value is null or isfinite(value) group by run, metric, item order by run, item""")
+        from selected where (value is null or isfinite(value)) and {of_runs(runs)}
+        group by run, metric, item order by run, item""")
 
 
 def conditions(scope: Scope) -> pl.DataFrame:

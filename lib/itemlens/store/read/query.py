@@ -1,6 +1,6 @@
 """The start of every query: the common tables that a scope selects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -15,6 +15,18 @@ FAILED = "is_failure"
 SCORED = "(is_right or is_failure)"
 WRONG = OUTCOME_TESTS["wrong"]
 KEY = "array_to_string(keys, ' | ')"
+_AT_ONCE = 250_000
+
+
+def in_batches(runs: pl.DataFrame) -> Iterator[list[int]]:
+    """The numbers of these runs, a few whole models at a time, for work that would not fit in memory at once."""
+    models = runs.group_by("model", maintain_order=True).agg("run", pl.col("responses").sum())
+    for _, batch in models.group_by(pl.col("responses").cum_sum() // _AT_ONCE, maintain_order=True):
+        yield batch["run"].explode().to_list()
+
+
+def of_runs(runs: Iterable[int] | None) -> str:
+    return "true" if runs is None else f"run in ({', '.join(map(str, runs)) or 'null'})"
 
 
 class Query:
