@@ -47,7 +47,7 @@ def main() -> None:
             print(
                 f"{path.suffix}: {paces[0]:.0f} MB/s ({paces[1]:.0f} by processor time); {found} of 100 leaks found"
             )
-            ws["quiz"].forget_corpus(name)
+            ws["quiz"].remove_scan(name)
 
 
 def _flags() -> None:

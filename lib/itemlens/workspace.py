@@ -282,7 +282,8 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
         return [Benchmark(self._store, entry.benchmark)._pin() for entry in self._catalog.entries()]
 
     def _scopes(self, keys: Keys) -> list[Scope]:
-        return [benchmark.using(keys=keys)._scope() for benchmark in self._all()]
+        """Without those that are sealed."""
+        return [benchmark.using(keys=keys)._scope() for benchmark in self._all() if not benchmark.sealed]
 
     def _stacked(self, table: Callable[[Benchmark], pl.DataFrame], only: str | None = None) -> pl.DataFrame:
         chosen = self._all() if only is None else [self[only]]

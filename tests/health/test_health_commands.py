@@ -22,7 +22,7 @@ def test_each_command_answers_in_words(ws, cli, tmp_path):
         (["contamination"], "Not checked"),
         (["contamination", "--cap", 0.5], "not proof"),
         (["scan", tmp_path / "corpus.txt"], "1 of 60 items"),
-        (["scan", "--forget", "corpus.txt"], "forgotten"),
+        (["scan", "--remove", "corpus.txt"], "removed"),
         (["card", "--set", "measures=Lists"], "Lists"),
         (["leaderboard", "add", tmp_path / "board.csv"], "board"),
         (["leaderboard", "gap", "a", "b"], "10.0 points"),

@@ -9,6 +9,7 @@ from itemlens.app.pages import PAGES
 from itemlens.app.site import Site
 from itemlens.app.view import View
 from tests.health.panels import table
+from tests.tables import results
 
 SCORES = [np.arange(40) < passed for passed in (10, 20, 30)]
 TABS = ("checks", "scale", "contamination", "card", "across", "record")
@@ -105,3 +106,11 @@ def test_thresholdout_spends_only_where_the_holdout_disagrees(ws, holdout, monke
     assert holdout.look("m0", against="dev").select("score", "spent").row(0) == (0.25, 0)
     score, spent = holdout.look("m0", against="overfit").select("score", "spent").row(0)
     assert (spent, score != 0.25, score) == (1, True, pytest.approx(0.25, abs=0.08))
+
+
+def test_a_composite_leaves_a_sealed_benchmark_out(ws):
+    for name, scores in (("one", [1, 0]), ("two", [1, 1]), ("held", [0, 0])):
+        ws.add(results("a", scores, benchmark=name), results("b", [1, 0], benchmark=name))
+    ws["held"].seal()
+    assert dict(ws.composite().select("run", "score").rows()) == {"a": 0.75, "b": 0.5}
+    assert "held" not in str(ws.agreement().rows())

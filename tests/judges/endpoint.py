@@ -68,6 +68,12 @@ class Handler(BaseHTTPRequestHandler):
 def endpoint(monkeypatch):
     for name in ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY", "OPENAI_API_KEY"):
         monkeypatch.delenv(name, raising=False)
+    with serving() as server:
+        yield server
+
+
+@contextlib.contextmanager
+def serving():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     vars(server).update(
         asked=[],

@@ -135,3 +135,11 @@ def test_an_alarm_on_refusals_opens_just_those(ws):
     [alarm] = ws["support"].alarms().filter(signal="refusals").to_dicts()
     opened = ws["support"].where(alarm["filter"]).count()["responses"].item()
     assert opened == round(alarm["n_after"] * alarm["after"])
+
+
+def test_times_that_cannot_be_read_are_reported(ws):
+    table = pl.DataFrame({"item_id": ["a", "b"], "model": "m", "score": [1, 0]})
+    assert "03/01/2026" in str(
+        ws.add(table.with_columns(timestamp=pl.lit("03/01/2026 14:30")), benchmark="x")
+    )
+    assert "as a time" not in str(ws.add(table.with_columns(time=pl.lit(1.5)), benchmark="seconds"))

@@ -111,8 +111,8 @@ class HealthMethods(Selection):
         health_corpus.scan(self._scope(), paths, field, n, short, progress)
         return self.corpus_overlap()
 
-    def forget_corpus(self, name: str) -> None:
-        health_corpus.forget(self._scope(), name)
+    def remove_scan(self, name: str) -> None:
+        health_corpus.remove(self._scope(), name)
 
     def corpus_overlap(self) -> pl.DataFrame:
         """Each item as `found` in a scanned corpus, with the matching span, `not found`, or `not checked`."""

@@ -58,6 +58,11 @@ class JudgesMethods(PatternMethods, ReviewMethods):
         """The ratings that people made in the app. For a pair, `value` is `run`'s share of the point."""
         return ratings.table(self._scope())
 
+    def rubrics(self) -> pl.DataFrame:
+        """The `rubric` that `judge` was given, for the `name` of each metric or pairwise judge that it made."""
+        kept = sorted(self._snapshot().layers.of("rubric").items())
+        return pl.DataFrame(kept, {"name": pl.String, "rubric": pl.String}, orient="row")
+
     def judge(
         self,
         model: str,

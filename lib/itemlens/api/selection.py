@@ -70,7 +70,7 @@ class Selection:
             name: Filter.from_query(query) for name, query in self._snapshot().layers.of("filter").items()
         }
 
-    def forget_filter(self, name: str) -> None:
+    def remove_filter(self, name: str) -> None:
         if name not in (saved := self.saved_filters()):
             raise NotFoundError.among("saved filter", name, saved)
         self._set("filter", name, None)

@@ -58,13 +58,13 @@ def _save_filter(visit: Visit, values: Values) -> Reply:
     return Reply(message="The filter was saved.")
 
 
-def _forget_filter(visit: Visit, values: Values) -> Reply:
-    visit.benchmark.forget_filter(text(values, "name"))
+def _remove_filter(visit: Visit, values: Values) -> Reply:
+    visit.benchmark.remove_filter(text(values, "name"))
     return Reply()
 
 
 COMMON: dict[str, Action] = {
     "lasso": _open_lassoed,
     "save_filter": _save_filter,
-    "forget_filter": _forget_filter,
+    "remove_filter": _remove_filter,
 }

@@ -18,7 +18,8 @@ create table files (
 
 -- Choices that lie over the imported data; deleting a row undoes it. The value is JSON. Kinds and subjects:
 -- 'label' (run number), 'threshold' (metric name), 'primary' (''), 'hidden' (field name), 'sealed' (''),
--- 'clusters' (view), 'embeddings' (''), 'filter' and 'column' (its name), 'sizes' and 'credit' ('').
+-- 'clusters' (view), 'embeddings' (''), 'filter' and 'column' (its name), 'sizes' and 'credit' (''),
+-- 'rubric' (the name of its metric or judge).
 create table layers (
     benchmark integer not null references benchmarks on delete cascade,
     kind text not null,
@@ -64,7 +65,7 @@ create table regraded_scores (
     primary key (regrade, response)
 ) without rowid;
 
--- Findings, decks, cards, decisions, field results and selections of items, each as JSON.
+-- Findings, cards, scans, looks, leaderboards, decisions, field results, selections, ratings and opinions, as JSON.
 create table documents (
     kind text not null,
     name text not null,

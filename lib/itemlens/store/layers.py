@@ -23,6 +23,7 @@ Kind = Literal[
     "column",
     "credit",
     "sizes",
+    "rubric",
 ]
 
 REGRADED = pl.Schema(

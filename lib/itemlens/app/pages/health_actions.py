@@ -59,8 +59,8 @@ def _scan(visit: Visit, values: Values) -> Reply:
     return Reply(message="The corpus was scanned.")
 
 
-def _forget_corpus(visit: Visit, values: Values) -> Reply:
-    visit.whole.forget_corpus(text(values, "name"))
+def _remove_scan(visit: Visit, values: Values) -> Reply:
+    visit.whole.remove_scan(text(values, "name"))
     return Reply()
 
 
@@ -145,7 +145,7 @@ ACTIONS: dict[str, Action] = {
     "export_card": _export_card,
     "export_short_form": _export_short_form,
     "scan": _scan,
-    "forget_corpus": _forget_corpus,
+    "remove_scan": _remove_scan,
     "open_items": _open_items,
     "seal": _seal,
     "unseal": _unseal,

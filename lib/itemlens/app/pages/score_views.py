@@ -96,7 +96,7 @@ def _composite(visit: Visit) -> Markup:
     scored = {
         name: workspace[name].using(keys=keys).scores().drop_nulls("score")
         for name in workspace
-        if workspace[name].metric
+        if workspace[name].metric and not workspace[name].sealed
     }
     runs = {name: set(rows["run"]) for name, rows in scored.items() if (rows["high"] > rows["low"]).any()}
     if len(runs) < 2:

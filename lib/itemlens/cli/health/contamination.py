@@ -60,7 +60,7 @@ def scan(
     field: Annotated[str | None, Option(metavar="NAME", help="Read only this field of each record.")] = None,
     n: Annotated[int | None, Option("--n", metavar="N", help="Words in a match. Default: 8 to 13.")] = None,
     short: Annotated[bool, Option("--short", help="Also look for shorter questions, whole.")] = False,
-    forget: Annotated[
+    remove: Annotated[
         str | None, Option(metavar="NAME", help="Drop the earlier scan of this corpus.")
     ] = None,
     metric: Metric = None,
@@ -68,10 +68,10 @@ def scan(
 ) -> None:
     """Look for the questions in a training corpus, and score the runs without those found."""
     chosen = options.chosen(folder, benchmark, metric)
-    if forget:
-        chosen.forget_corpus(forget)
+    if remove:
+        chosen.remove_scan(remove)
         if not paths:
-            return output.say(f"The scan of {forget} is forgotten.")
+            return output.say(f"The scan of {remove} is removed.")
     with output.progress() as progress:
         table = chosen.scan_corpus(*paths or (), field=field, n=n, short=short, progress=progress)
     found, unchecked = table.filter(status="found"), table.filter(status="not checked").height

@@ -16,6 +16,7 @@ from itemlens.judges.replies import read_choice, read_grade, without_thoughts
 from itemlens.remote.endpoint import Endpoint, Progress, ask
 from itemlens.remote.endpoint_replies import Reply, Request, mark
 from itemlens.schema import Metric
+from itemlens.store import layers
 from itemlens.store.opinions import save as save_opinions
 from itemlens.store.read import judged
 from itemlens.store.read.scope import Scope
@@ -54,7 +55,12 @@ def by_rubric(asker: Asker, rubric: str, scale: int | None, name: str | None) ->
     rows = rows.with_columns(*_said(replies), value=pl.Series(values, dtype=pl.Float64))
     metric = Metric(name, low=1.0, high=float(scale)) if scale else Metric(name)
     save_scores(scope.snapshot.catalog, scope.snapshot.entry.name, metric, rows)
+    _keep_rubric(scope, name, rubric)
     return rows.select("item_id", "run", "repeat", "explanation", "error", metric=pl.lit(name), score="value")
+
+
+def _keep_rubric(scope: Scope, name: str, rubric: str | None) -> None:
+    layers.set_layer(scope.snapshot.catalog, scope.snapshot.entry, "rubric", name, rubric and rubric.strip())
 
 
 def _named_for(asker: Asker, rubric: str) -> str:
@@ -105,6 +111,7 @@ def pairwise(asker: Asker, rubric: str | None, baseline: str | None, name: str |
     # A request that failed says nothing of the judge, unlike a reply that cannot be read.
     if (answered := pairs.filter(pl.col("error").is_null())).height:
         save_judgments(scope.snapshot.catalog, scope.snapshot.entry.name, answered)
+        _keep_rubric(scope, name or asker.model, rubric)
     return pairs.select("item_id", "judge", "run_a", "run_b", "first", "winner", "explanation", "error")
 
 

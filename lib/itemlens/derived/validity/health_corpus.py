@@ -83,7 +83,7 @@ def scans(scope: Scope) -> list[dict[str, Any]]:
     return list(records.own(scope.snapshot.catalog, scope.snapshot.entry, "scans").values())
 
 
-def forget(scope: Scope, name: str) -> None:
+def remove(scope: Scope, name: str) -> None:
     if name not in (names := [each["name"] for each in scans(scope)]):
         raise NotFoundError.among("corpus", name, names)
     records.change(

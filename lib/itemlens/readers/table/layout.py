@@ -164,6 +164,19 @@ def unreadable(name: str, role: str) -> pl.Expr:
     return _TYPED[role](cell(name)).is_null() & ~cell(name).str.to_lowercase().is_in(cells.MISSING)
 
 
+def warn_of_unread_times(layout: Layout) -> None:
+    """A column of dates in another form is kept as metadata, and would be missed by Monitor without a word."""
+    for name in () if layout.column("time") else layout.columns("metadata"):
+        if spelling(name) not in roles.SYNONYMS["time"] or name in layout.mapped:
+            continue
+        has_dates = layout.sheet.sample(name).str.contains(r"\d[-/.]\d+[-/.]\d|[A-Za-z]{3}.*\d{4}").any()
+        if has_dates and (row := layout.sheet.first(unreadable(name, "time"))):
+            layout.sheet.warn(
+                f"{layout.sheet.at(row)}: {row[name][:60]!r} cannot be read as a time, so {name} is kept as "
+                "metadata. To follow results over time, write it as 2026-03-01 14:30."
+            )
+
+
 def _named(layout: Layout, role: str, synonyms: Mapping[str, list[str]] = roles.SYNONYMS) -> list[str]:
     """The columns that have this role or could by their name, the likeliest first."""
     spelt = {

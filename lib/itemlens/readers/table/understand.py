@@ -26,6 +26,7 @@ from itemlens.readers.table.layout import (
     take_judgment_roles,
     take_roles,
     take_the_rest,
+    warn_of_unread_times,
 )
 from itemlens.readers.table.metadata import read_metadata
 from itemlens.readers.table.model_names import without
@@ -91,6 +92,7 @@ def _long(layout: Layout, options: Options, context: Context) -> Iterator[Batch]
     take_the_rest(layout, context)
     _answer_as_key(layout)
     _require_scores(layout)
+    warn_of_unread_times(layout)
     identity.require_names(layout, context)
     is_used = (context.model and not layout.column("model") and not options.model) or context.subset
     if context.remark and is_used:
