@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/itemlens demo
 
 test: chromium
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --durations 15
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder --durations 15
 
 # Real models and harnesses need torch, so they get an environment of their own.
 ITEMLENS_MODEL_TOOLS ?= $(CURDIR)/build/models/bin
