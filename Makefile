@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test test-slow lint bench chromium pins
+.PHONY: demo test test-slow lint bench bench-all chromium pins
 
 demo: .venv/.installed
 	$(BIN)/itemlens demo
@@ -27,6 +27,11 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 
 bench: chromium
+	$(BIN)/python -m benchmarks scale app_speed many_logs
+
+# Most of the others stand beside another package, or need the public sets.
+bench-all: chromium
+	$(INSTALL) -e ".[bench]"
 	$(BIN)/python -m benchmarks
 
 chromium: .venv/.installed-dev

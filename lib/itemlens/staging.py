@@ -20,6 +20,8 @@ from itemlens.schema import Batch
 _FRAMES = ("items", "responses", "scores", "judgments")
 # Starting workers takes a second or two, which only this much reading repays.
 _LEAST_LOGS, _LEAST_BYTES = 4, 60_000_000
+# Even a tiny log takes as long to read as this many bytes of a large one.
+_BYTES_A_LOG = 500_000
 _CONNECT_SECONDS = 10
 
 
@@ -51,7 +53,7 @@ class Staged:
 
 def is_worth_it(logs: Sequence[Log]) -> bool:
     files = {source.file for log in logs for source in log.sources}
-    size = sum(file.stat().st_size for file in files if file.exists())
+    size = sum(file.stat().st_size for file in files if file.exists()) + _BYTES_A_LOG * len(logs)
     return (os.cpu_count() or 1) > 1 and len(logs) >= _LEAST_LOGS and size >= _LEAST_BYTES
 
 
