@@ -5,8 +5,10 @@ import polars as pl
 import pytest
 
 import itemlens
+from itemlens.store import cache
 from itemlens.store.cache import Cache
 from itemlens.store.read import engine, results
+from itemlens.store.read.query import Query
 from tests.audit.quiz import simulated
 
 
@@ -49,3 +51,22 @@ def test_reading_in_blocks_changes_no_result(tmp_path, monkeypatch):
         found.append([workspace["quiz"].kind_details(), workspace["quiz"].refusals()])
     assert found[0][0]["kind"].n_unique() > 1 and found[0][1]["refused"].sum() == 52
     assert all(whole.equals(parts) for whole, parts in zip(*found, strict=True))
+
+
+def test_a_stream_that_runs_out_of_memory_half_way_is_read_again_whole(ws, monkeypatch):
+    ws.add(simulated([2, 1], "numbers", items=10))
+    monkeypatch.setattr(engine, "_USUAL_MEGABYTES", 16)
+    scope = itemlens.open(ws.path)["quiz"]._scope()
+    late = (
+        "select n from range(2000000) as early(n) union all select len(list(n)) from range(4000000) as l(n)"
+    )
+    assert scope.cached("late", lambda: pl.concat(Query(scope).chunks(late))).height == 2_000_001
+
+
+def test_a_result_is_still_kept_where_files_cannot_be_locked(tmp_path, monkeypatch):
+    def refuse(_):
+        raise NotImplementedError
+
+    monkeypatch.setattr(cache, "FileLock", refuse)
+    assert Cache(tmp_path).get("key", lambda: pl.DataFrame({"n": [7]}), on_disk=True).item() == 7
+    assert Cache(tmp_path).get("key", pl.DataFrame, on_disk=True).item() == 7

@@ -146,13 +146,14 @@ class PageWidget(anywidget.AnyWidget):
 
     def _refresh_if_changed(self) -> None:
         """Follow imports and other people's edits, unless a request is being answered."""
-        idle = self._screen.get("turn") == self._turn and self._screen.get("complete")
-        if idle and self._site.workspace._version() != self._drawn_at:
-            request = self._screen["request"]
-            self._start(lambda slow: self._show(self._draw(self._view, None), slow, "replace", request))
+        version = self._site.workspace._version()
+        # A request that came between the look and the start would be overtaken, and never answered.
+        with self._sending:
+            idle = self._screen.get("turn") == self._turn and self._screen.get("complete")
+            if idle and version != self._drawn_at:
+                view, request = self._view, self._screen["request"]
+                self._start(lambda slow: self._show(self._draw(view, None), slow, "replace", request))
 
 
-def _in_background(work: Callable[[], object]) -> threading.Thread:
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    return thread
+def _in_background(work: Callable[[], object]) -> None:
+    threading.Thread(target=work, daemon=True).start()

@@ -58,10 +58,12 @@ class Cache:
         if (frame := _read(path)) is not None:
             return frame
         with contextlib.ExitStack() as turn:
-            # Tabs that want the same result wait for the first to make it.
-            with contextlib.suppress(OSError):
+            # Tabs that want the same result wait for the first to make it, where the file system has locks.
+            with contextlib.suppress(OSError, NotImplementedError):
                 self._folder.mkdir(exist_ok=True)
                 lock = path.with_suffix(".lock")
+                # On Windows, FileLock takes a file that it may not create for one that is held, and waits.
+                lock.touch()
                 turn.callback(_remove, lock)
                 turn.enter_context(FileLock(lock))
             if (frame := _read(path)) is not None:

@@ -26,7 +26,7 @@ def failure_kinds(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:
         kinds = classify_all(chunks, (*extra, *KINDS))
         return kinds.cast({"kind": pl.Enum(kinds["kind"].unique().cast(pl.String).sort())}).sort("response")
 
-    return compute() if extra else scope.cached("kinds", compute, on_disk=True)
+    return scope.with_room(compute) if extra else scope.cached("kinds", compute, on_disk=True)
 
 
 def kind_details(scope: Scope, extra: Sequence[Kind] = ()) -> pl.DataFrame:

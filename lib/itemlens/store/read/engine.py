@@ -108,7 +108,7 @@ class Engine:
         return self.with_room(read)
 
     def chunks(self, sql: str, bindings: Bindings, rows: int) -> Iterator[pl.DataFrame]:
-        """The result in pieces, for one that may not fit in memory."""
+        """The result in pieces, for one that may not fit in memory. Consume them inside `with_room`."""
 
         def pieces() -> Iterator[pl.DataFrame]:
             with self.cursor(bindings) as cursor:

@@ -64,4 +64,5 @@ def model_failures(scope: Scope) -> Grid:
 
 
 def _grid(query: Query, sql: str, runs: pl.Series, dtype: DTypeLike = np.float64) -> Grid:
-    return Grid.of(query.chunks(sql, _CELLS), runs, selected_items(query.scope), dtype)
+    items = selected_items(query.scope)
+    return query.scope.with_room(lambda: Grid.of(query.chunks(sql, _CELLS), runs, items, dtype))

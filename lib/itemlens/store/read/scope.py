@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from itemlens.schema import Keys
 from itemlens.store.read.effective import data_version
 from itemlens.store.read.snapshot import Snapshot
 
+T = TypeVar("T")
 _EDITABLE = ("cluster", "response_cluster", "model_cluster", "tag", "review", "fault")
 
 
@@ -82,7 +84,11 @@ class Scope:
             if c.op != "has"
         ]
         key = (name, self.version, self.filter.to_query(), models, self.edits(c.field for c in self.filter))
-        return self.snapshot.cache.get(key, make, on_disk=on_disk)
+        return self.snapshot.cache.get(key, lambda: self.with_room(make), on_disk=on_disk)
+
+    def with_room(self, make: Callable[[], T]) -> T:
+        """For work that streams: a stream that runs out of memory half-way can only be begun again."""
+        return self.snapshot.results.engine.with_room(make)
 
     def edits(self, fields: Iterable[str]) -> object:
         """Changes when someone edits what any of the fields holds, which leaves the scores as they were."""
