@@ -98,6 +98,7 @@ class Benchmark(
         return rows.items(self._scope(), sort, descending, limit, offset)
 
     def item(self, item_id: str) -> Item:
+        """One item, with the responses to it."""
         return item(self._scope(), str(item_id))
 
     def responses(self, model: str | None = None, *, text: bool = True) -> pl.DataFrame:
@@ -135,6 +136,7 @@ class Benchmark(
         self._set("hidden", name, hidden or None)
 
     def rename_run(self, run: str, label: str) -> None:
+        """Give a run another label, which no other run of the benchmark may have."""
         snapshot = self._snapshot()
         number, label = snapshot.run_named(run), label.strip()
         if not label or label in snapshot.runs.filter(pl.col("run") != number)["label"]:

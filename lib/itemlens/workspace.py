@@ -50,10 +50,12 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
 
     @property
     def path(self) -> Path:
+        """The workspace's folder."""
         return self._catalog.root
 
     @property
     def read_only(self) -> bool:
+        """Whether the workspace refuses changes."""
         return self._catalog.read_only
 
     def __repr__(self) -> str:
@@ -235,6 +237,7 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
         upkeep.backup(self._catalog, Path(folder).expanduser().resolve())
 
     def rename(self, benchmark: str, name: str) -> None:
+        """Give a benchmark another name."""
         if not name.strip():
             raise WorkspaceError("A benchmark's name cannot be empty.")
         layers.rename_benchmark(self._catalog, self._catalog.entry(benchmark), name.strip())

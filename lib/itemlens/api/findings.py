@@ -56,6 +56,7 @@ class FindingMethods:
         stored.change(self._catalog, edit)
 
     def remove_finding(self, id: str) -> None:
+        """Take a finding out of its deck."""
         stored.change(
             self._catalog, lambda all: (each for each in all if each is not all[stored.place_of(all, id)])
         )

@@ -112,6 +112,7 @@ class HealthMethods(Selection):
         return self.corpus_overlap()
 
     def remove_scan(self, name: str) -> None:
+        """Forget what the scan of this name found. The corpus is not touched."""
         health_corpus.remove(self._scope(), name)
 
     def corpus_overlap(self) -> pl.DataFrame:
@@ -153,6 +154,7 @@ class HealthMethods(Selection):
 
     @property
     def sealed(self) -> bool:
+        """Whether the benchmark is a sealed holdout; see `seal`."""
         return self._snapshot().is_sealed
 
     def seal(self, budget: int = 10, *, reason: str | None = None) -> None:
@@ -163,6 +165,7 @@ class HealthMethods(Selection):
         health_holdout.seal(self._scope(), budget, reason)
 
     def unseal(self, reason: str) -> None:
+        """Open a sealed benchmark again. The reason goes into its log."""
         health_holdout.unseal(self._scope(), reason)
 
     def look(self, model: str, *, reason: str | None = None, against: str | None = None) -> pl.DataFrame:

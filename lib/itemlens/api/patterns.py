@@ -59,6 +59,7 @@ class PatternMethods(Selection):
         return clusters.cluster_table(self._scope(), by)
 
     def rename_cluster(self, cluster: str, name: str, *, by: View = "question") -> None:
+        """Give a cluster another name. `reset_cluster` undoes it."""
         cluster_edits.rename_cluster(self._scope(), cluster, name, by)
 
     def merge_clusters(

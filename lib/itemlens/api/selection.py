@@ -30,6 +30,7 @@ class Selection:
 
     @property
     def name(self) -> str:
+        """The benchmark's name in its workspace."""
         return self._snapshot().entry.name
 
     @property
@@ -66,11 +67,13 @@ class Selection:
         self._set("filter", name.strip(), self.filter.to_query())
 
     def saved_filters(self) -> dict[str, Filter]:
+        """The filters that `save_filter` kept, by name."""
         return {
             name: Filter.from_query(query) for name, query in self._snapshot().layers.of("filter").items()
         }
 
     def remove_filter(self, name: str) -> None:
+        """Forget a saved filter."""
         if name not in (saved := self.saved_filters()):
             raise NotFoundError.among("saved filter", name, saved)
         self._set("filter", name, None)

@@ -82,6 +82,7 @@ class TrackRecordMethods:
         return health_record.masked(self._store, table)
 
     def remove_leaderboard(self, benchmark: str) -> None:
+        """Remove the published leaderboard of a benchmark. Imported results are not touched."""
         if not records.remove(self._store.catalog, ("leaderboard",), benchmark):
             raise NotFoundError.among("leaderboard", benchmark, self.leaderboards()["benchmark"])
 
