@@ -182,7 +182,7 @@ def repeats_wrong_keys(models: Matrix, wrong: np.ndarray, options: FloatArray, f
     return rows
 
 
-def min_k(logged: str | None, share: float = 0.2) -> float | None:
+def min_k(logged: str | None) -> float | None:
     """The mean log-probability of the least likely fifth of a prompt's tokens (Shi et al., arXiv 2310.16789).
 
     `logged` is a JSON list of numbers, or of objects with a `logprob`. None if it is anything else.
@@ -193,11 +193,7 @@ def min_k(logged: str | None, share: float = 0.2) -> float | None:
         ordered = sorted(value for value in values if value is not None and math.isfinite(value))
     except (ValueError, TypeError, KeyError):
         return None
-    return (
-        float(np.mean(ordered[: max(1, int(len(ordered) * share))]))
-        if ordered and ordered[-1] <= 1e-6
-        else None
-    )
+    return float(np.mean(ordered[: max(1, len(ordered) // 5)])) if ordered and ordered[-1] <= 1e-6 else None
 
 
 def evidence(rows: Iterable[Row]) -> pl.DataFrame:

@@ -13,8 +13,8 @@ def task(row: Row) -> str:
     return "\n".join([row["question"] or "", *choices]).strip()
 
 
-def _case(row: Row, *, key: bool = True) -> str:
-    reference = f"\n\n<reference>\n{' | '.join(row['keys'])}\n</reference>" if key and row.get("keys") else ""
+def _case(row: Row) -> str:
+    reference = f"\n\n<reference>\n{' | '.join(row['keys'])}\n</reference>" if row.get("keys") else ""
     return f"<question>\n{row.get('prompt') or task(row)}\n</question>{reference}"
 
 

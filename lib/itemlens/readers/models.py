@@ -28,7 +28,7 @@ def read_models(table: Any, known: Iterable[str]) -> dict[str, dict[str, Any]]:
     frame = _load(Path(table)) if isinstance(table, str | Path) else pl.DataFrame(table)
     columns: dict[str, str] = {}
     for column in frame.columns:
-        plain = _plain(column)
+        plain = cells.plain_name(column)
         role = _NAMES.get(plain, plain)
         columns[column] = plain if role in columns.values() else role
     if "model" not in columns.values():
@@ -52,7 +52,9 @@ def _load(path: Path) -> pl.DataFrame:
     if not path.is_file():
         raise ReadError(f"{path} is not a file. Give the path of a table with a row for each model.")
     sheets = list(open_sheets(Source(path), Options()).values())
-    named = [sheet for sheet in sheets if "model" in (_NAMES.get(_plain(name)) for name in sheet.columns)]
+    named = [
+        sheet for sheet in sheets if "model" in (_NAMES.get(cells.plain_name(name)) for name in sheet.columns)
+    ]
     with (named or sheets)[0] as sheet:
         text = sheet.narrow(**{name: cell(name) for name in sheet.columns})
         return text.with_columns(_typed(column, sheet.decimal_comma) for column in text.get_columns())
@@ -60,14 +62,10 @@ def _load(path: Path) -> pl.DataFrame:
 
 def _typed(column: pl.Series, decimal_comma: bool) -> pl.Series:
     """Prices and sizes are numbers. Names, dates and codes with leading zeros stay text."""
-    if _plain(column.name) in _NAMES or column.str.contains(r"^0\d").any():
+    if cells.plain_name(column.name) in _NAMES or column.str.contains(r"^0\d").any():
         return column
     numbers = column.to_frame("cell").select(cells.number(pl.col("cell"), decimal_comma)).to_series()
     if numbers.count() < len(cells.present(column.drop_nulls())):
         return column
     is_whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
     return (numbers.cast(pl.Int64) if is_whole else numbers).alias(column.name)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\W+", "_", name.strip().lower()).strip("_")

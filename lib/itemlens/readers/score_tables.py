@@ -51,7 +51,9 @@ class Table:
         return next(filter(None, map(self.named, _SYNONYMS[role])), None)
 
     def named(self, wanted: str) -> str | None:
-        return next((name for name in self.frame.columns if _plain(name) == _plain(wanted)), None)
+        return next(
+            (name for name in self.frame.columns if cells.plain_name(name) == cells.plain_name(wanted)), None
+        )
 
     def without_totals(self) -> "Table":
         """A row of totals or averages is left blank, so that the others keep their numbers."""
@@ -250,8 +252,4 @@ def read_field_results(source: Any, result: str | None, scores: list[str] | None
 
 def _holds_scores(column: pl.Series) -> bool:
     is_numeric = column.str.contains(r"^[-+]?[\d.,]+ ?%?$").sum() * 2 > column.count()
-    return is_numeric and not _NO_BENCHMARK.fullmatch(_plain(column.name))
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\W+", "_", name.strip().lower()).strip("_")
+    return is_numeric and not _NO_BENCHMARK.fullmatch(cells.plain_name(column.name))

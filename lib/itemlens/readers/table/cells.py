@@ -199,3 +199,8 @@ def as_transcript(text: str | None) -> str | None:
     if isinstance(turns, list) and all(isinstance(turn, dict) and "role" in turn for turn in turns):
         return to_json([_message(turn) for turn in turns]) if turns else None
     return to_json([Message("transcript", text or "")])
+
+
+def plain_name(header: str) -> str:
+    """`Release date` as `release_date`."""
+    return re.sub(r"\W+", "_", header.strip().lower()).strip("_")

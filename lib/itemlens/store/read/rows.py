@@ -75,15 +75,6 @@ def response_numbers(scope: Scope) -> pl.Series:
     return Query(scope).frame("select response from selected").to_series()
 
 
-def failed_pairs(scope: Scope) -> pl.DataFrame:
-    """Each run with each item that it failed at least once."""
-    return Query(
-        scope
-    ).frame(f"""
-        select item, item_id, model, label as run
-        from (select distinct item, run from selected where {FAILED}) join items using (item) join runs using (run)""")
-
-
 def failures(scope: Scope, limit: int | None) -> pl.DataFrame:
     """One row for each item that a run failed. Under repeats, the first failure speaks for the rest."""
     query = Query(scope)
