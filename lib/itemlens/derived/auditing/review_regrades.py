@@ -100,7 +100,7 @@ def _changes(scope: Scope, spec: str | Extractor) -> pl.DataFrame:
             )
         return pl.concat(parts).sort("item", "run", "repeat")
 
-    return scope.cached(("regrade", spec), compute) if isinstance(spec, str) else compute()
+    return scope.cached(("regrade", spec), compute) if isinstance(spec, str) else scope.with_room(compute)
 
 
 def _as_shown(rows: pl.DataFrame, grader: Grader) -> pl.DataFrame:
