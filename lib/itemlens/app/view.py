@@ -63,12 +63,6 @@ class View:
     def filtered(self, filter: Filter) -> "View":
         return replace(self.set(**dict.fromkeys(_POSITION)), filter=filter)
 
-    def toggled(self, name: str, value: str) -> "View":
-        held = self.filter.values(name)
-        return self.where(
-            **{name: [each for each in held if each != value] if value in held else [*held, value]}
-        )
-
     def set(self, **options: object) -> "View":
         """Set options. `None` removes one."""
         merged = {**self.options, **options}

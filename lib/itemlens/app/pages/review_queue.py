@@ -69,7 +69,7 @@ def draw(visit: Visit, **shared: Any) -> Markup:
         row = visit.whole.where(item_id=opened).review_queue(blind=blind).to_dicts()
     else:
         row = table.slice(at or 0, 1).to_dicts()
-    current = _current(visit, benchmark, row[0], blind) if row else None
+    current = _current(visit, row[0], blind) if row else None
     following = _following(who, benchmark.name, name, table, opened)
     who.seen.add((benchmark.name, opened or ""))
     step = visit.view.set(cards=None)
@@ -114,7 +114,7 @@ def _following(
     return str(ahead[0 if queue in ("sample", "disputed") else min(who.lead, len(ahead) - 1)])
 
 
-def _current(visit: Visit, benchmark: Benchmark, row: dict[str, Any], blind: str | None) -> dict[str, Any]:
+def _current(visit: Visit, row: dict[str, Any], blind: str | None) -> dict[str, Any]:
     whole = visit.whole.using(keys="original")
     item = whole.item(row["item_id"])
     given = whole.verdicts().filter(~pl.col("undone"), item_id=row["item_id"]).unique("reviewer", keep="last")
