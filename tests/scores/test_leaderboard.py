@@ -84,3 +84,11 @@ def test_each_highlight_leads_to_responses(starter):
     assert len(starter.highlights()) >= 3
     for highlight in starter.highlights():
         assert starter.where(highlight.filter).count()["responses"].item() > 0
+
+
+@pytest.mark.parametrize(("right", "stands_out"), [(29, False), (24, False), (10, True)])
+def test_a_subset_is_called_worst_only_beyond_chance(ws, right, stands_out):
+    scores = [1] * 30 + [0] * 10 + [1] * right + [0] * (40 - right)
+    ws.add(results("a", scores, subset=["easy"] * 40 + ["hard"] * 40))
+    assert (stats.fisher_exact([[30, 10], [right, 40 - right]]).pvalue < 0.05) == stands_out
+    assert ("Scores are worst on hard" in [each.title for each in ws["quiz"].highlights()]) == stands_out

@@ -1,5 +1,6 @@
 """What stands out in a benchmark's scores. Each rule gives at most one highlight."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import NormalDist
@@ -10,6 +11,8 @@ import polars as pl
 from itemlens.filters import Filter
 from itemlens.stats.intervals import ALPHA
 from itemlens.wording import count, listing, percent, score_text, short_names
+
+_NOISE = (pl.col("ci_high") - pl.col("ci_low")) / 3.92
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,7 @@ def _weak_subset(evidence: Evidence) -> Highlight | None:
     others = (pl.col("score").sum().over("subset") - pl.col("score")) / (pl.len().over("subset") - 1)
     lead = score - pl.col("others") * pl.when("higher_is_better").then(1).otherwise(-1)
     # The run's interval stands in for the others' too, which is cautious.
-    noise = (pl.col("ci_high") - pl.col("ci_low")) / 3.92 * (1 + 1 / (pl.len().over("subset") - 1)).sqrt()
+    noise = _NOISE * (1 + 1 / (pl.len().over("subset") - 1)).sqrt()
     cells = (
         cells.filter(pl.len().over("subset") > 1)
         .with_columns(others=others)
@@ -159,13 +162,19 @@ def _weak_subset(evidence: Evidence) -> Highlight | None:
 
 
 def _hardest_subset(evidence: Evidence) -> Highlight | None:
-    cells = evidence.subsets.drop_nulls(["subset", "score"])
-    means = cells.group_by("subset").agg(pl.col("score").mean(), pl.col("n").max()).filter(pl.col("n") >= 10)
-    if means.height < 2 or means["score"].n_unique() == 1:
+    """The subset with the worst mean over runs, if chance does not explain its gap to the best."""
+    cells = evidence.subsets.drop_nulls(["subset", "score", "ci_low"])
+    # Runs share their items, so their mean is taken to be as uncertain as one run, which is cautious.
+    means = cells.group_by("subset").agg(pl.col("score").mean(), pl.col("n").max(), noise=_NOISE.mean())
+    means = means.filter(pl.col("n") >= 10)
+    if means.height < 2:
         return None
     metric = cells.row(0, named=True)
     ordered = means.sort("score", "subset", descending=not metric["higher_is_better"])
     worst, best = ordered.row(0, named=True), ordered.row(-1, named=True)
+    clear = NormalDist().inv_cdf(1 - ALPHA / math.perm(means.height, 2))
+    if abs(best["score"] - worst["score"]) <= clear * math.hypot(best["noise"], worst["noise"]):
+        return None
     return Highlight(
         f"Scores are worst on {worst['subset']}",
         f"The mean is {score_text(worst['score'], metric)} on its {count(worst['n'], 'item')}, "
