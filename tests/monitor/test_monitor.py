@@ -52,6 +52,7 @@ def test_rounds_over_items_of_any_difficulty_keep_the_level():
 def test_an_alarm_names_its_cause_and_opens_its_responses(ws, change, cause):
     ws.add(traffic(**change).sample(fraction=1, shuffle=True, seed=0))
     [alarm] = ws["support"].alarms().filter(signal="score").to_dicts()
+    assert ws["support"].alarms().filter(signal="kind").is_empty()
     assert alarm["cause"] == cause and abs(
         alarm["changed_at"] - START - timedelta(minutes=20_000)
     ) < timedelta(days=1)
@@ -143,3 +144,10 @@ def test_times_that_cannot_be_read_are_reported(ws):
         ws.add(table.with_columns(timestamp=pl.lit("03/01/2026 14:30")), benchmark="x")
     )
     assert "as a time" not in str(ws.add(table.with_columns(time=pl.lit(1.5)), benchmark="seconds"))
+
+
+def test_each_shift_in_the_mix_of_inputs_raises_one_alarm(ws):
+    topics = np.random.default_rng(0).integers(0, 3, 900) + np.repeat([0, 2, 0], 300)
+    ws.add(traffic(900).with_columns(subset=pl.Series([f"topic {n}" for n in topics])))
+    changed = ws["support"].alarms().filter(signal="mix")["changed_at"].sort()
+    assert [(time - START) / timedelta(minutes=10) for time in changed] == pytest.approx([300, 600], abs=30)

@@ -23,6 +23,8 @@ SHARES = {
     "mix": 0.1,
     "question_length": 0.05,
 }
+# These would repeat the alarms on refusals and on the score.
+_ECHOES = {("kind", "refused"), ("kind", "wrong answer")}
 _REFERENCE = 30
 _CLEAR = 0.005
 _SUBJECTS = {
@@ -48,26 +50,36 @@ SCHEMA: dict[str, Any] = {
     "log_evidence": pl.Float64,
     **dict.fromkeys(("sentence", "reason", "filter"), pl.String),
 }
+_Found = tuple[Signal, pl.DataFrame, pl.DataFrame, Change]
 
 
 def alarms(streams: Iterable[Stream], metric: Mapping[str, Any]) -> pl.DataFrame:
     """The score's come first, then by signal, the latest first."""
     table = []
     for stream in streams:
-        # Refusals have a signal of their own, which would raise the same alarm.
-        watched = [
-            signal for signal in signals(stream, metric) if (signal.name, signal.level) != ("kind", "refused")
-        ]
+        watched = [signal for signal in signals(stream, metric) if (signal.name, signal.level) not in _ECHOES]
         levels = Counter(signal.name for signal in watched)
+        own = []
         for signal in watched:
             rows = stream.rows.with_columns(x=signal.value).drop_nulls("x")
             level = ALPHA * SHARES[signal.name] / levels[signal.name]
-            table += [
-                _alarm(stream, signal, metric, *found)
-                for found in _changes(rows, signal, stream.in_rounds, level)
-            ]
+            own += [(signal, *found) for found in _changes(rows, signal, stream.in_rounds, level)]
+        table += [_alarm(stream, metric, *found) for found in _one_for_each_shift(own)]
     order = pl.col("signal").replace_strict(list(SHARES), range(len(SHARES)), return_dtype=pl.Int64)
     return pl.DataFrame(table, SCHEMA).sort(-order, "raised_at", "step", "log_evidence", descending=True)
+
+
+def _one_for_each_shift(found: list[_Found]) -> list[_Found]:
+    """A shift in the mix moves several shares. An alarm on one stands for all changes dated before it was raised."""
+    kept = [each for each in found if each[0].name != "mix"]
+    mixes = [each for each in found if each[0].name == "mix"]
+    raised = -1
+    for each in sorted(mixes, key=lambda each: (each[2]["step"][-1], -each[3].log_evidence)):
+        steps = each[2]["step"]
+        if steps[0] > raised:
+            kept.append(each)
+            raised = steps[-1]
+    return kept
 
 
 def _changes(
@@ -105,8 +117,8 @@ def _changes(
 
 def _alarm(
     stream: Stream,
-    signal: Signal,
     metric: Mapping[str, Any],
+    signal: Signal,
     before: pl.DataFrame,
     after: pl.DataFrame,
     change: Change,
