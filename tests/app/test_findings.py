@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from dataclasses import replace
 
@@ -98,11 +99,13 @@ def test_masked_pages_slides_and_reports_name_no_model(fresh_sample, tmp_path):
         *(f"page={page}" for page in PAGES),
         "page=patterns&by=models",
         "page=failures&edge=first",
+        "page=health&tab=card&edit=1",
         *slides,
     ):
         screen = site.draw(View.parse(f"{query}&mask=1"))
         assert 'role="alert"' not in screen.html
         shown.append(screen.html + "".join(screen.figures.values()))
+    shown.append(site.act(View.parse("page=health&mask=1"), "export_card", {}).download.content.decode())
     assert "Model A" in shown[0] and "Model A" in shown[1]
     for text in shown:
         for name in ("gpt2", "flan-t5", "SmolLM2"):
@@ -216,3 +219,15 @@ def test_a_report_draws_webgl_traces_as_svg(site, ws):
     finding = pin(site, "page=overview", "leaderboard")
     figure = {"data": [{"type": "scattergl", "name": "dots"}], "layout": {}}
     assert b'{"name": "dots", "type": "scatter"}' in document("", [replace(finding, figure=figure)])
+
+
+def test_an_agents_slide_shows_its_last_tool_calls_as_plain_text(ws):
+    calls = [{"name": f"step_{n}", "arguments": '{"to": "```<b>*x*"}'} for n in range(8)]
+    turns = [{"role": "assistant", "content": "", "tool_calls": [call]} for call in calls]
+    ws.add(results("agent", [0], transcript=json.dumps(turns), response="All booked."))
+    site = Site(ws)
+    pin(site, "page=failures&item=q0", "item")
+    html = site.draw(View.parse("page=present")).html
+    assert "8 tool calls, the last 6" in html and "All booked." in html
+    assert [n for n in range(8) if f"step_{n}(" in html] == [2, 3, 4, 5, 6, 7]
+    assert html.count("```&lt;b&gt;*x*") == 6

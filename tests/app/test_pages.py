@@ -116,3 +116,16 @@ def test_clusters_on_the_page_count_the_same_failures_as_its_heading(ws):
     ws.add(SHAPES["repeats"])
     page = drawn(Site(ws), "page=patterns").html
     assert sum(map(int, re.findall(r'il-size">(\d+) failure', page))) == 5
+
+
+def test_an_open_failure_shows_the_verdicts_that_doubt_it_except_to_a_blind_reviewer(ws):
+    ws.add(results("a", [0, 0]))
+    ws["quiz"].review("q0", "rejected", reviewer="first", note="Two readings")
+    ws["quiz"].review("q1", "verified", reviewer="first", note="Looks fine")
+    site = Site(ws)
+    assert "Two readings" in drawn(site, "page=failures&item=q0").html
+    site.act(View.parse("page=failures&item=q0"), "pin", {"target": "item"})
+    assert ws.findings()[0].title.endswith("fail item q0. In review: rejected.")
+    assert "Looks fine" not in drawn(site, "page=failures&item=q1").html
+    site.act(View.parse("page=review"), "introduce", {"name": "second", "blind": "1"})
+    assert "Two readings" not in drawn(site, "page=failures&item=q0").html

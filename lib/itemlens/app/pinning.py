@@ -26,6 +26,7 @@ _EXAMPLES = 5
 _RESPONSES = 3
 _ROWS = 200
 _LONGEST_TEXT = 1_500
+_CALLS, _LONGEST_CALL = 6, 110
 _ACROSS = "all-"
 
 
@@ -55,7 +56,7 @@ def pinned(visit: Visit, key: str) -> Finding:
     behind = visit.whole.where(panel.opens) if panel.opens else subject.where(said.about if said else None)
     has_items = panel.opens or (panel.subject is subject and not (said and said.about is None))
     examples = _examples(visit, behind) if has_items else []
-    title = _item_title(examples[0]) if key == "item" and examples else title_of(visit, panel)
+    title = _item_title(examples[0], panel) if key == "item" and examples else title_of(visit, panel)
     simple = panel.frame.head(_ROWS).select(
         name for name, dtype in panel.frame.schema.items() if not dtype.is_nested()
     )
@@ -155,16 +156,26 @@ def _examples(visit: Visit, behind: Benchmark) -> list[dict[str, Any]]:
 def _response(visit: Visit, row: dict[str, Any]) -> dict[str, Any]:
     text = row["error"] or row["response"] or ""
     text = "" if text.strip() == row["answer"] else text
+    text = _tool_calls(row["transcript"]) + text
     if row["explanation"] and row["explanation"] != text and row["outcome"] in FAILED:
         text = f"Scorer: {snippet(row['explanation'], 400)}\n\n{text}"
     cut = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + " …"
     return {"name": visit.names[row["run"]], "outcome": row["outcome"], "answer": row["answer"], "text": cut}
 
 
-def _item_title(item: dict[str, Any]) -> str:
-    return (
-        f"{item['failed']:,} of {count(item['total'], 'response')} fail item {snippet(item['item_id'], 60)}."
-    )
+def _tool_calls(transcript: str | None) -> str:
+    """What an agent did, as Markdown. Its last words alone often claim a success that it did not have."""
+    calls = [call for turn in json.loads(transcript or "[]") for call in turn.get("tool_calls") or ()]
+    if not calls:
+        return ""
+    lines = [snippet(f"{call['name']}({call['arguments']})", _LONGEST_CALL) for call in calls[-_CALLS:]]
+    which = f", the last {_CALLS}" if len(calls) > _CALLS else ""
+    return "\n".join([f"{count(len(calls), 'tool call')}{which}:", "```text", *lines, "```", "", ""])
+
+
+def _item_title(item: dict[str, Any], panel: Panel) -> str:
+    share = f"{item['failed']:,} of {count(item['total'], 'response')}"
+    return f"{share} fail item {snippet(item['item_id'], 60)}. {panel.sentence or ''}".rstrip()
 
 
 def _source(run: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from itemlens.app.templating import render
 from itemlens.app.view import View
 from itemlens.benchmark import Benchmark
 from itemlens.lazy import cached_property
+from itemlens.report.masking import hider
 from itemlens.wording import short_names
 from itemlens.workspace import Workspace
 
@@ -97,6 +98,11 @@ class Visit:
         if len(set(shared.values())) == len(shared) and set(self.runs) <= set(shared):
             return {run: shared[run] for run in self.runs}
         return charts.colours(self.runs)
+
+    @cached_property
+    def hide_names(self) -> Callable[[str], str]:
+        """For what people have typed, which a masked workspace returns as it is."""
+        return hider(self.workspace._aliases()) if self.workspace._is_masked else str
 
     def later(self, work: Callable[[], T], name: str | None = None) -> T | None:
         """The result of slow work, or None if the page should not wait for it."""

@@ -1,7 +1,7 @@
-"""A finding with stand-ins for the names of its models."""
+"""Findings and texts with stand-ins for the names of models."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -24,11 +24,8 @@ _LABELS_OF_FIGURES = {
 _FROM_THE_BENCHMARK = {"question", "choices", "keys", "key", "item_id", "subset"}
 
 
-def masked(finding: Finding, aliases: Mapping[str, str]) -> Finding:
-    """`aliases` has the stand-in of each label and model that the workspace now holds."""
-    names = {name: "A removed model" for run in finding.runs for name in (run["run"], run["model"])} | dict(
-        aliases
-    )
+def hider(names: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that puts the stand-ins for `names` into a text."""
     spellings = {
         spelling: names[name]
         for name in sorted(names, key=len, reverse=True)
@@ -38,10 +35,19 @@ def masked(finding: Finding, aliases: Mapping[str, str]) -> Finding:
     }
     either = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "$^"
     pattern = re.compile(rf"(?<![\w-])(?:{either})(?![\w-])")
+    return lambda text: pattern.sub(lambda found: spellings[found[0]], text)
+
+
+def masked(finding: Finding, aliases: Mapping[str, str]) -> Finding:
+    """`aliases` has the stand-in of each label and model that the workspace now holds."""
+    names = {name: "A removed model" for run in finding.runs for name in (run["run"], run["model"])} | dict(
+        aliases
+    )
+    in_text = hider(names)
 
     def hide(value: Any) -> Any:
         if isinstance(value, str):
-            return pattern.sub(lambda found: spellings[found[0]], value)
+            return in_text(value)
         if isinstance(value, dict):
             return {name: each if name in _FROM_THE_BENCHMARK else hide(each) for name, each in value.items()}
         return [hide(each) for each in value] if isinstance(value, list) else value

@@ -1,5 +1,7 @@
 """Failures: the items behind any number, one row each, and the open item beside them."""
 
+from typing import Any
+
 import polars as pl
 from markupsafe import Markup
 
@@ -7,11 +9,13 @@ from itemlens.app import actions
 from itemlens.app.actions import Values
 from itemlens.app.filter_bar import filter_bar
 from itemlens.app.item_view import item_view
+from itemlens.app.pages.review_queue import reviewer
 from itemlens.app.panel import Panel, call
 from itemlens.app.view import View
 from itemlens.app.visit import Reply, Visit
 from itemlens.benchmark import Benchmark
 from itemlens.filters import Filter
+from itemlens.markup import snippet
 from itemlens.schema import FAILED
 from itemlens.wording import count, listing, percent
 
@@ -45,9 +49,12 @@ def draw(visit: Visit) -> Markup:
     # A step past the end of a page opens the next page at its edge, whose id is not known before.
     if ids and (edge := view.options.get("edge")):
         view = visit.view = view.set(item=ids[0 if edge == "first" else -1], edge=None)
-    if (opened := view.options.get("item")) is not None:
+    opened = view.options.get("item")
+    doubts = [] if opened is None else _doubts(visit, opened)
+    if opened is not None:
         behind = view.filter.only("model") & Filter.of(item_id=opened)
-        visit.offer(Panel("item", visit.whole.where(item_id=opened), call(Benchmark.responses), opens=behind))
+        item = visit.whole.where(item_id=opened)
+        visit.offer(Panel("item", item, call(Benchmark.responses), opens=behind, sentence=_in_words(doubts)))
     detail = None if opened is None else item_view(visit, selected, opened)
     steps = _steps(view, ids, offset, totals["items"])
     if opened is not None and (following := steps["next"]):
@@ -63,8 +70,25 @@ def draw(visit: Visit) -> Markup:
         size=PAGE_SIZE,
         total=totals["items"],
         detail=detail,
+        doubts=doubts,
         steps=steps,
     )
+
+
+def _doubts(visit: Visit, item_id: str) -> list[dict[str, Any]]:
+    """The item's verdicts, unless they all verify it. A blind reviewer sees none here."""
+    if reviewer(visit).blind or not visit.whole._snapshot().layers.last_verdict:
+        return []
+    given = visit.whole.verdicts().filter("counts", item_id=item_id)
+    return given.to_dicts() if (given["status"] != "verified").any() else []
+
+
+def _in_words(doubts: list[dict[str, Any]]) -> str:
+    said = [
+        f"key revised to {snippet(row['key'], 40)}" if row["status"] == "revised" else row["status"]
+        for row in doubts
+    ]
+    return f"In review: {listing(list(dict.fromkeys(said)))}." if said else ""
 
 
 def _sentence(visit: Visit, selected: Benchmark, totals: dict[str, int], kinds: pl.DataFrame | None) -> str:

@@ -43,7 +43,7 @@ def _edit_card(visit: Visit, values: Values) -> Reply:
 
 def _export_card(visit: Visit, values: Values) -> Reply:
     name = f"{actions.file_name(visit.whole.name)}-card.md"
-    return Reply(download=Download(name, visit.whole.card().markdown().encode()))
+    return Reply(download=Download(name, visit.hide_names(visit.whole.card().markdown()).encode()))
 
 
 def _export_short_form(visit: Visit, values: Values) -> Reply:

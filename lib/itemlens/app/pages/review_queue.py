@@ -157,6 +157,8 @@ def _sentence(benchmark: Benchmark, name: Queue, table: pl.DataFrame, waiting: i
 def flaw_sentence(row: dict[str, Any]) -> str:
     if row["rate"] is None:
         return "The flaw rate is not known yet: it takes a random sample to estimate it."
+    if row["n"] == row["size"] and not row["found"]:
+        return f"No flaw was found in {count(row['n'], 'item')}, all of which have been reviewed."
     if row["n"] == row["size"]:
         return f"{row['found']:,} of all {count(row['n'], 'item')} are flawed: {percent(row['rate'], 2)}."
     digits = 2 if row["n"] >= 1000 else 0
