@@ -9,12 +9,12 @@ from itemlens.stats.arrays import FloatArray
 from itemlens.stats.logistic import expit, update
 
 WEIGHTS = {
-    "base": -4.5,
-    "missed": 3.0,
+    "base": -5.0,
+    "missed": 4.0,
     "rivalled": 0.5,
     "outvoted": 2.5,
     "terse": 0.5,
-    "inverted": 1.5,
+    "inverted": 1.0,
     "complained": 2.0,
     "neighbours": 1.2,
     **{name: weight for name, (weight, _) in CHECKS.items()},
