@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import psutil
 import pytest
 from distributed import LocalCluster
 from polars.testing import assert_frame_equal
@@ -36,6 +37,7 @@ def assert_same(workspace, summary, local):
 def test_reading_on_all_cores_gives_the_same_workspace(ws, logs, local, monkeypatch):
     monkeypatch.setattr(staging, "is_worth_it", lambda logs: True)
     assert_same(ws, ws.add(logs), local)
+    assert not [child for child in psutil.Process().children() if "LokyProcess" in " ".join(child.cmdline())]
 
 
 def test_a_cluster_gives_the_same_workspace_though_a_worker_is_killed(ws, logs, local):

@@ -63,10 +63,15 @@ def staged(
 ) -> Iterator[Iterator[Staged]]:
     """The logs in their order, each as soon as it has been read."""
     if scheduler is None:
-        from joblib import Parallel, delayed
+        # Unlike the standard library's, these workers do not run the user's script again as they start.
+        from joblib.externals.loky import ProcessPoolExecutor
 
-        with Parallel(n_jobs=min(len(logs), os.cpu_count() or 1), return_as="generator") as workers:
-            yield workers(delayed(stage)(log, options, folder) for log in logs)
+        workers = ProcessPoolExecutor(min(len(logs), os.cpu_count() or 1))
+        try:
+            futures = [workers.submit(stage, log, options, folder) for log in logs]
+            yield (future.result() for future in futures)
+        finally:
+            workers.shutdown(kill_workers=True)
         return
     try:
         from distributed import Client, KilledWorker
@@ -80,8 +85,8 @@ def staged(
         ) from error
 
     def results() -> Iterator[Staged]:
-        futures = client.map(stage, logs, options=options, root=folder, pure=False)
-        for log, future in zip(logs, futures, strict=True):
+        tasks = client.map(stage, logs, options=options, root=folder, pure=False)
+        for log, future in zip(logs, tasks, strict=True):
             try:
                 yield future.result()
             except KilledWorker:

@@ -7,7 +7,7 @@ import pytest
 import itemlens
 from itemlens.store import cache
 from itemlens.store.cache import Cache
-from itemlens.store.read import engine, results
+from itemlens.store.read import engine, results, rows
 from itemlens.store.read.query import Query
 from tests.audit.quiz import simulated
 
@@ -70,3 +70,10 @@ def test_a_result_is_still_kept_where_files_cannot_be_locked(tmp_path, monkeypat
     monkeypatch.setattr(cache, "FileLock", refuse)
     assert Cache(tmp_path).get("key", lambda: pl.DataFrame({"n": [7]}), on_disk=True).item() == 7
     assert Cache(tmp_path).get("key", pl.DataFrame, on_disk=True).item() == 7
+
+
+@pytest.mark.parametrize("sort", rows.ITEM_SORTS)
+def test_a_page_of_items_is_a_slice_of_them_all_however_they_are_tallied(starter, sort, monkeypatch):
+    page = starter.items(sort=sort, descending=True, limit=7, offset=3)
+    monkeypatch.setattr(rows, "_MOST_LOOKED_UP", 0)
+    assert page.equals(starter.items(sort=sort, descending=True)[3:10])

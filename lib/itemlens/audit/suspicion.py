@@ -9,7 +9,7 @@ from itemlens.stats.arrays import FloatArray
 from itemlens.stats.logistic import expit, update
 
 WEIGHTS = {
-    "base": -5.0,
+    "base": -5.6,
     "missed": 4.0,
     "rivalled": 0.5,
     "outvoted": 2.5,

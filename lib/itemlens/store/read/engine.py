@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -82,14 +83,18 @@ class Engine:
                 self._attached.remove(file)
 
     @contextmanager
-    def cursor(self, bindings: Bindings) -> Iterator[duckdb.DuckDBPyConnection]:
-        """A connection of the caller's own, which keeps threads and their temporary views apart."""
+    def cursor(self, bindings: Bindings, sql: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A connection of the caller's own, which keeps threads and their temporary views apart.
+
+        Given `sql`, it has only the frames which that names.
+        """
         with self._lock:
             cursor = self._connection.cursor()
         with cursor:
             cursor.execute("set enable_progress_bar = false")
             for name, frame in bindings.frames.items():
-                cursor.register(name, frame.to_arrow())
+                if sql is None or re.search(rf"\b{name}\b", sql):
+                    cursor.register(name, frame.to_arrow())
             try:
                 yield cursor
             except (duckdb.IOException, duckdb.FatalException) as error:
@@ -101,7 +106,7 @@ class Engine:
         bound = bindings or Bindings()
 
         def read() -> pl.DataFrame:
-            with self.cursor(bound) as cursor:
+            with self.cursor(bound, sql) as cursor:
                 result: pl.DataFrame = cursor.sql(sql, params=_used(bound, sql)).pl()
             return result
 
@@ -111,7 +116,7 @@ class Engine:
         """The result in pieces, for one that may not fit in memory. Consume them inside `with_room`."""
 
         def pieces() -> Iterator[pl.DataFrame]:
-            with self.cursor(bindings) as cursor:
+            with self.cursor(bindings, sql) as cursor:
                 for batch in cursor.sql(sql, params=_used(bindings, sql)).to_arrow_reader(rows):
                     yield pl.DataFrame(batch)
 

@@ -18,6 +18,10 @@ def failures_with_text(scope: Scope) -> Iterator[pl.DataFrame]:
     query, results = Query(scope), scope.snapshot.results
     keys = "v.keys, items.keys" if scope.keys == "original" else "items.keys, v.keys"
     agreement = query.bindings.frame(_agreement(scope))
+    classifying = query.frame(f"""
+        select coalesce(subset, '') as name from items group by all
+        having count(keys[1]) >= {_LEAST_CLASSIFIED} and count(distinct keys[1]) <= {_MOST_CLASSES}""")
+    labels = query.bindings.frame(classifying)
     # A block of responses at a time, so that no join outgrows memory.
     for within, files in results.blocks:
         texts = f"(from {results.texts(files=files)} where {within})"
@@ -30,10 +34,6 @@ def failures_with_text(scope: Scope) -> Iterator[pl.DataFrame]:
                 join (from {query.db}.responses where {within}) using (response, item)
                 left join {agreement} using (item, answer)
             ),
-            classifying as (
-                select coalesce(subset, '') as name from items group by all
-                having count(keys[1]) >= {_LEAST_CLASSIFIED} and count(distinct keys[1]) <= {_MOST_CLASSES}
-            ),
             said as not materialized (
                 select failed.*, text, {_tool_error()} as tool_error from {texts} join failed using (response)
                 union all
@@ -41,7 +41,7 @@ def failures_with_text(scope: Scope) -> Iterator[pl.DataFrame]:
             )
             select s.response, s.run, question, choices, coalesce({keys}) as keys, choice_order, text,
                 answer, value, error, finish_reason, explanation, s.metadata, tool_error, agreeing, others,
-                coalesce(subset, '') in (from classifying) as is_label
+                coalesce(subset, '') in (from {labels}) as is_label
             from said as s join items using (item)
             left join (from {query.db}.variants where {within}) as v on v.response = s.response
             left join (

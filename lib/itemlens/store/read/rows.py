@@ -7,6 +7,8 @@ from itemlens.store.read.engine import Bindings
 from itemlens.store.read.query import FAILED, KEY, Query
 from itemlens.store.read.scope import Scope
 
+_MOST_LITERALS = 2_000
+_MOST_LOOKED_UP = 200_000
 ITEM_SORTS = {
     "item_id": "item",
     "subset": "subset",
@@ -29,27 +31,33 @@ def items(scope: Scope, sort: str, descending: bool, limit: int | None, offset: 
     def compute() -> pl.DataFrame:
         query = Query(scope)
         order = f"{ITEM_SORTS[sort]} {'desc' if descending else 'asc'} nulls last, item"
-        tables = {
-            "answer": "(select item, answer from selected {})",
-            "kind": f"""(select item, kind::varchar as kind
-                         from (from selected {{}}) left join {query.derived("kind")} using (response))""",
+        # The page is chosen by the one column that orders it. The others are worked out for its items alone.
+        kinds = scope.derived["kind"](scope.whole())
+        tallied = {
+            "answer": "selected",
+            "kind": f"""(select item, kind::varchar as kind from selected
+                         join {query.bindings.frame(kinds.select("response", "kind"))} using (response))""",
         }
-        # Answers and kinds are tallied for the page's items alone, but for the one that decides the order.
-        narrow = "" if limit is None else "where item in (select item from page)"
-        joins = {
-            name: f"left join {_commonest(name, table.format('' if name == sort else narrow))} using (item)"
-            for name, table in tables.items()
-        }
-        return query.frame(f"""
-            , page as materialized (
-                select * from (select item, count(*) as responses, avg(value) as score from selected group by item)
-                join items using (item) left join {query.derived("difficulty")} using (item) {joins.pop(sort, "")}
-                order by {order} {_window(limit, offset)}
-            )
-            select item_id, subset, split, "group", question, choices, {KEY} as key, answer, kind, score,
-                responses, coalesce(failing, 0) as failing, coalesce(models, 0) as models, difficulty,
+        ranked = f"left join {_commonest(sort, tallied[sort])} using (item)" if sort in tallied else ""
+        page = query.frame(f"""
+            select item, responses, score, coalesce(failing, 0) as failing, coalesce(models, 0) as models, difficulty
+            from (select item, count(*) as responses, avg(value) as score from selected group by item)
+            join items using (item) left join {query.derived("difficulty")} using (item) {ranked}
+            order by {order} {_window(limit, offset)}""")
+        wanted = _among("item", page["item"], query.bindings)
+        if page["responses"].sum() <= _MOST_LOOKED_UP:
+            given = query.frame(f"select response, item, answer from selected where {wanted}")
+            given = given.with_columns(kind=_kinds_of(given["response"], kinds)).drop("response")
+            tallied = dict.fromkeys(tallied, query.bindings.frame(given))
+        described = query.frame(f"""
+            select item, item_id, subset, split, "group", question, choices, {KEY} as key, answer, kind,
                 metadata::varchar as metadata
-            from page {" ".join(joins.values())} order by {order}""")
+            from (from items where {wanted}) left join {_commonest("answer", tallied["answer"])} using (item)
+            left join {_commonest("kind", tallied["kind"])} using (item)""")
+        figures = ("score", "responses", "failing", "models", "difficulty")
+        return described.join(page, on="item", maintain_order="right").select(
+            pl.exclude("item", *figures, "metadata"), *figures, "metadata"
+        )
 
     return compute() if limit is None else scope.cached(("items", sort, descending, limit, offset), compute)
 
@@ -112,11 +120,22 @@ def responses(scope: Scope) -> pl.DataFrame:
         order by s.run, s.item, s.repeat""")
     if not found["outcome"].is_in(["wrong", "errored"]).any():
         return found
-    if (kinds := scope.derived["kind"](scope.whole())).is_empty():
-        return found
-    places = kinds["response"].search_sorted(found["number"]).clip(0, kinds.height - 1)
-    is_failure = pl.lit(kinds["response"].gather(places)) == pl.col("number")
-    return found.with_columns(kind=pl.when(is_failure).then(kinds["kind"].gather(places).cast(pl.String)))
+    return found.with_columns(kind=_kinds_of(found["number"], scope.derived["kind"](scope.whole())))
+
+
+def _kinds_of(responses: pl.Series, kinds: pl.DataFrame) -> pl.Expr:
+    """By bisection, as the kinds of all failures are in order, and may be millions."""
+    if kinds.is_empty():
+        return pl.lit(None, pl.String)
+    found = kinds[kinds["response"].search_sorted(responses).clip(0, kinds.height - 1)]
+    return pl.when(found["response"] == responses).then(found["kind"].cast(pl.String))
+
+
+def _among(column: str, numbers: pl.Series, bindings: Bindings) -> str:
+    """Literal numbers let DuckDB skip the blocks that hold none of them."""
+    if 0 < len(numbers) <= _MOST_LITERALS:
+        return f"{column} in ({', '.join(map(str, numbers))})"
+    return f"{column} in (from {bindings.frame(numbers.to_frame())})"
 
 
 def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
@@ -124,14 +143,11 @@ def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
     results = scope.snapshot.results
     files = rows["text_file"].drop_nulls().unique().to_list()
     bindings = Bindings()
-    numbers = (rows if results.has_attached else rows.drop_nulls("text_file")).select("number")
-    wanted = f"from {bindings.frame(numbers)}"
-    if 0 < numbers.height <= 2000:
-        # Literal numbers let DuckDB skip the blocks that hold none of them.
-        wanted = ", ".join(map(str, numbers["number"]))
+    numbers = (rows if results.has_attached else rows.drop_nulls("text_file"))["number"]
+    wanted = _among("response", numbers, bindings)
     for table, on in (("texts", ["number"]), ("explanations", ["number", "metric"])):
         sql = f"""select * rename (response as number) from {results.texts(table, files)}
-                  where response in ({wanted})"""
+                  where {wanted}"""
         rows = rows.join(results.engine.frame(sql, bindings), on=on, how="left", maintain_order="left")
     return rows
 
