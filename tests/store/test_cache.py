@@ -32,7 +32,9 @@ def test_tabs_that_want_one_result_at_once_make_it_once(tmp_path):
 def test_a_query_gets_more_memory_unless_a_limit_was_set(ws, monkeypatch):
     greedy = "select len(list(n)) from range(4000000) as numbers(n)"
     monkeypatch.setattr(engine, "_USUAL_MEGABYTES", 16)
-    assert itemlens.open(ws.path).sql(greedy).item() == 4_000_000
+    opened = itemlens.open(ws.path)
+    assert opened.sql(greedy).item() == 4_000_000
+    assert opened.sql("select current_setting('memory_limit')").item().startswith("15.")  # MiB
     monkeypatch.setenv("ITEMLENS_MEMORY_LIMIT", "16MB")
     with pytest.raises(itemlens.QueryError, match="ITEMLENS_MEMORY_LIMIT"):
         itemlens.open(ws.path).sql(greedy)

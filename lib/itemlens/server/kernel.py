@@ -7,6 +7,8 @@ import os
 import sys
 import warnings
 
+from itemlens.server.memory import keep_little
+
 WARM_UP = "ITEMLENS_WARM_UP"
 
 
@@ -25,8 +27,7 @@ def warm_up() -> None:
 
 def main() -> None:
     skip_slow_url_checker()
-    # Hand freed memory back soon: polars' allocator would keep it for a second and a half.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
+    keep_little()
     from ipykernel.kernelapp import IPKernelApp
 
     app = IPKernelApp.instance()

@@ -1,5 +1,6 @@
 """One in-memory DuckDB database for each open workspace, with result files attached read-only."""
 
+import contextlib
 import itertools
 import os
 import re
@@ -50,7 +51,7 @@ class Engine:
         self._catalog = catalog
         self._attached: set[int] = set()
         self._lock = threading.Lock()
-        self._megabytes = _USUAL_MEGABYTES
+        self._megabytes, self._allowed = _USUAL_MEGABYTES, list[int]()
         spill = Path(tempfile.gettempdir()) / f"itemlens-{uuid.uuid4().hex}"
         self._connection = duckdb.connect(
             config={
@@ -128,20 +129,39 @@ class Engine:
 
     def with_room(self, read: Callable[[], T]) -> T:
         """Read again with twice the memory, as long as a query that cannot spill to disk runs out of it."""
-        while True:
-            had = self._megabytes
-            try:
-                return read()
-            except (duckdb.OutOfMemoryException, OSError) as error:
-                if "Out of Memory" not in str(error):
-                    raise
-                if _LIMIT in os.environ or had >= _MOST_MEGABYTES:
-                    raise QueryError(
-                        f"This needs more memory. Allow it with {_LIMIT}, such as 16GB."
-                    ) from error
-                with self._lock:
-                    self._megabytes = max(self._megabytes, 2 * had)
-                    self._connection.execute(f"set memory_limit = '{self._megabytes}MB'")
+        with contextlib.ExitStack() as raised:
+            while True:
+                had = self._megabytes
+                try:
+                    return read()
+                except (duckdb.OutOfMemoryException, OSError) as error:
+                    if "Out of Memory" not in str(error):
+                        raise
+                    if _LIMIT in os.environ or had >= _MOST_MEGABYTES:
+                        raise QueryError(
+                            f"This needs more memory. Allow it with {_LIMIT}, such as 16GB."
+                        ) from error
+                    raised.enter_context(self._allowing(2 * had))
+
+    @contextmanager
+    def _allowing(self, megabytes: int) -> Iterator[None]:
+        """The limit goes back afterwards, or DuckDB would fill it with blocks that it has read."""
+
+        def settle() -> None:
+            wanted = max(self._allowed, default=_USUAL_MEGABYTES)
+            with contextlib.suppress(duckdb.OutOfMemoryException):  # another query now needs the room
+                self._connection.execute(f"set memory_limit = '{wanted}MB'")
+                self._megabytes = wanted
+
+        with self._lock:
+            self._allowed.append(megabytes)
+            settle()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._allowed.remove(megabytes)
+                settle()
 
 
 def unusable(path: Path) -> str:
