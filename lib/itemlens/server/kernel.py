@@ -7,8 +7,6 @@ import os
 import sys
 import warnings
 
-from itemlens.server.memory import keep_little
-
 WARM_UP = "ITEMLENS_WARM_UP"
 
 
@@ -27,7 +25,8 @@ def warm_up() -> None:
 
 def main() -> None:
     skip_slow_url_checker()
-    keep_little()
+    # Hand freed memory back soon: polars' allocator would keep it for a second and a half.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     from ipykernel.kernelapp import IPKernelApp
 
     app = IPKernelApp.instance()
