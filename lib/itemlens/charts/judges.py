@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 import polars as pl
 
-from itemlens.charts import style
+from itemlens.charts import marks, style
 from itemlens.wording import count, number, percent
 
 
@@ -107,17 +107,7 @@ def dots(
             for row, (low, high) in zip(rows, ends, strict=True)
         ]
         traces += [
-            {
-                "type": "bar",
-                "orientation": "h",
-                "y": heights,
-                "base": [low for low, _ in ends],
-                "x": [high - low for low, high in ends],
-                "width": 0.2,
-                "marker": {"color": each.colour, "opacity": 0.35, "cornerradius": 4},
-                "hoverinfo": "skip",
-                "showlegend": False,
-            },
+            {**marks.bars(ends, each.colour, 0.2, 0.35), "y": heights, "showlegend": False},
             {
                 "type": "scatter",
                 "mode": "markers",

@@ -9,7 +9,9 @@ from itemlens.charts import style
 from itemlens.charts.style import Spec
 
 
-def bars(ends: Sequence[Sequence[float]], tints: Sequence[str], width: float = 0.28) -> Spec:
+def bars(
+    ends: Sequence[Sequence[float]], tints: Sequence[str] | str, width: float = 0.28, opacity: float = 0.4
+) -> Spec:
     """An interval on each row."""
     return {
         "type": "bar",
@@ -18,7 +20,7 @@ def bars(ends: Sequence[Sequence[float]], tints: Sequence[str], width: float = 0
         "base": [low for low, _ in ends],
         "x": [high - low for low, high in ends],
         "width": width,
-        "marker": {"color": list(tints), "opacity": 0.4, "cornerradius": 4},
+        "marker": {"color": tints, "opacity": opacity, "cornerradius": 4},
         "hoverinfo": "skip",
     }
 

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 import polars as pl
 
-from itemlens.charts import style
+from itemlens.charts import marks, style
 from itemlens.charts.style import Spec
 from itemlens.wording import count, percent, score_text
 
@@ -51,17 +51,7 @@ def rescored(table: pl.DataFrame, *, top: int | None = None) -> go.Figure:
         "hovertemplate": "%{customdata[1]}<extra></extra>",
         "meta": style.opens("model"),
     }
-    interval = {
-        "type": "bar",
-        "orientation": "h",
-        "name": "95% interval",
-        "y": places,
-        "base": [low for low, _ in ends],
-        "x": [high - low for low, high in ends],
-        "width": 0.26,
-        "marker": {"color": style.ACCENT, "opacity": 0.3, "cornerradius": 4},
-        "hoverinfo": "skip",
-    }
+    interval = {**marks.bars(ends, style.ACCENT, 0.26, 0.3), "name": "95% interval"}
     hollow = {"color": style.NEUTRAL, "size": 10, "symbol": "circle-open", "line": {"width": 2}}
     before = {**dots, "name": "Before", "x": [row["score_before"] for row in rows], "marker": hollow}
     after = {**dots, "name": "After", "x": [row["score"] for row in rows]}

@@ -1,6 +1,5 @@
 """One in-memory DuckDB database for each open workspace, with result files attached read-only."""
 
-import contextlib
 import itertools
 import os
 import re
@@ -10,7 +9,7 @@ import threading
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -129,7 +128,7 @@ class Engine:
 
     def with_room(self, read: Callable[[], T]) -> T:
         """Read again with twice the memory, as long as a query that cannot spill to disk runs out of it."""
-        with contextlib.ExitStack() as raised:
+        with ExitStack() as raised:
             while True:
                 had = self._megabytes
                 try:
@@ -149,7 +148,7 @@ class Engine:
 
         def settle() -> None:
             wanted = max(self._allowed, default=_USUAL_MEGABYTES)
-            with contextlib.suppress(duckdb.OutOfMemoryException):  # another query now needs the room
+            with suppress(duckdb.OutOfMemoryException):  # another query now needs the room
                 self._connection.execute(f"set memory_limit = '{wanted}MB'")
                 self._megabytes = wanted
 

@@ -73,7 +73,7 @@ class Query:
         for position, metric in enumerate(self.scope.metrics.iter_rows(named=True)):
             test = f"metric = {metric['metric']}"
             if position and not self.scope.every_metric:
-                test += f" and run in ({', '.join(map(str, metric['runs']))})"
+                test += f" and {of_runs(metric['runs'])}"
             if metric["split"] and not self.scope.filter.only("split", "item_id"):
                 split = self.bindings.value(metric["split"])
                 test += f" and item in (select item from items where coalesce(split, {split}) = {split})"
