@@ -5,6 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 
 def drawn(page):
     page.wait_for_selector(".itemlens[data-drawn=all]")
+    crashes = page.locator("[role=alert] details pre").all_text_contents()
+    assert not crashes, crashes[0]
     return page
 
 

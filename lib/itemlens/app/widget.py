@@ -14,6 +14,7 @@ import polars as pl
 import traitlets
 
 from itemlens.app.pages import failures
+from itemlens.app.preloading import preload
 from itemlens.app.site import Screen, Site, in_words
 from itemlens.app.slow_parts import SlowParts, workers
 from itemlens.app.view import View
@@ -40,6 +41,7 @@ class PageWidget(anywidget.AnyWidget):
     _figures = traitlets.Dict().tag(sync=True)
 
     def __init__(self, site: Site, view: View) -> None:
+        preload()
         self._site = site
         self._view = view
         self._turn = 0
