@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -10,6 +11,7 @@ from itemlens.store.cache import Cache
 from itemlens.store.read import engine, results, rows
 from itemlens.store.read.query import Query
 from tests.audit.quiz import simulated
+from tests.tables import results as results_of
 
 
 def test_tabs_that_want_one_result_at_once_make_it_once(tmp_path):
@@ -38,6 +40,16 @@ def test_a_query_gets_more_memory_unless_a_limit_was_set(ws, monkeypatch):
     monkeypatch.setenv("ITEMLENS_MEMORY_LIMIT", "16MB")
     with pytest.raises(itemlens.QueryError, match="ITEMLENS_MEMORY_LIMIT"):
         itemlens.open(ws.path).sql(greedy)
+
+
+def test_an_item_opens_in_little_memory_after_many_imports(ws, monkeypatch):
+    rng = np.random.default_rng(0)
+    texts = [rng.bytes(300).hex() for _ in range(4_000)]
+    for number in range(12):
+        ws.add(results_of(f"model-{number}", [1] * len(texts), response=texts[number:] + texts[:number]))
+    monkeypatch.setenv("ITEMLENS_MEMORY_LIMIT", "24MB")
+    shown = itemlens.open(ws.path)["quiz"].item("q7").responses
+    assert dict(shown.select("model", "response").rows()) == {f"model-{n}": texts[7 + n] for n in range(12)}
 
 
 def test_reading_in_blocks_changes_no_result(tmp_path, monkeypatch):

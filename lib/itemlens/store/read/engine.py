@@ -25,6 +25,7 @@ _LIMIT = "ITEMLENS_MEMORY_LIMIT"
 # DuckDB's default is 80% of the machine for each tab, and it fills its limit with blocks that it has read.
 _USUAL_MEGABYTES = 192
 _MOST_MEGABYTES = 8192
+_MOST_LITERALS = 2_000
 
 
 @dataclass
@@ -43,6 +44,13 @@ class Bindings:
         name = f"_frame{len(self.frames)}"
         self.frames[name] = frame
         return name
+
+    def among(self, column: str, numbers: pl.Series) -> str:
+        """A test for these whole numbers. As literals, they let DuckDB skip the blocks that hold none of them."""
+        numbers = numbers.drop_nulls()
+        if 0 < len(numbers) <= _MOST_LITERALS:
+            return f"{column} in ({', '.join(map(str, numbers))})"
+        return f"{column} in (from {self.frame(numbers.to_frame())})"
 
 
 class Engine:

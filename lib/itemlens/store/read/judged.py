@@ -59,7 +59,7 @@ def places(scope: Scope, field: Literal["item", "response"], numbers: pl.Series)
     own = f"(from {query.db}.responses where item in ({items}))"
     return query.frame(f"""
         select response, item, run, repeat, model, text, prompt from {own} join {query.db}.runs using (run)
-        left join (from {query.results.texts()} where response in (select response from {own})) using (response)
+        left join {_texts_of(query, own)} using (response)
         order by response""")
 
 
@@ -71,12 +71,15 @@ def judgments(scope: Scope) -> pl.DataFrame:
 def texts(scope: Scope, numbers: pl.Series) -> pl.DataFrame:
     """The question, choices, keys and text of some responses. Without a text, the answer stands in."""
     query = Query(scope.whole())
-    wanted = query.bindings.frame(numbers.unique().to_frame("response"))
+    own = f"(from {query.db}.responses where {query.bindings.among('response', numbers.unique())})"
     return query.frame(f"""
         select response, question, choices, keys, coalesce(text, answer) as text, prompt
-        from {wanted} join {query.db}.responses using (response) join items using (item)
-        left join (from {query.results.texts()} where response in (from {wanted})) using (response)
+        from {own} join items using (item) left join {_texts_of(query, own)} using (response)
         left join (select response, answer from selected) using (response)""")
+
+
+def _texts_of(query: Query, responses: str) -> str:
+    return query.results.texts_of(query.frame(f"select response, text_file from {responses}"), query.bindings)
 
 
 def items(scope: Scope) -> pl.DataFrame:

@@ -1,11 +1,17 @@
 """The small tables of one results file, read once: the file never changes."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
 from itemlens.lazy import cached_property
-from itemlens.store.read.engine import Engine
+from itemlens.store.read.engine import Bindings, Engine
 
 _BLOCK = 250_000
+_EMPTY = {
+    "texts": "null::varchar as text, null::varchar as transcript, null::varchar as prompt",
+    "explanations": "null::integer as metric, null::varchar as explanation",
+}
 
 
 class Results:
@@ -94,13 +100,19 @@ class Results:
 
     def texts(self, table: str = "texts", files: list[int] | None = None) -> str:
         """SQL for a table of the text files, over all of them or the given ones."""
-        empty = {
-            "texts": "null::varchar as text, null::varchar as transcript, null::varchar as prompt",
-            "explanations": "null::integer as metric, null::varchar as explanation",
-        }
-        parts = [
-            f"from {self.engine.attach(n)}.{table}" for n in (self.text_files if files is None else files)
-        ]
+        return self._union(table, dict.fromkeys(self.text_files if files is None else files, "true"), "true")
+
+    def texts_of(self, located: pl.DataFrame, bindings: Bindings, table: str = "texts") -> str:
+        """The same for some rows of `response` and `text_file`.
+
+        Each file is asked for its own responses alone, or it could skip none of its blocks.
+        """
+        by_file = located.drop_nulls("text_file").partition_by("text_file")
+        tests = {own["text_file"][0]: bindings.among("response", own["response"]) for own in by_file}
+        return self._union(table, tests, bindings.among("response", located["response"]))
+
+    def _union(self, table: str, tests: Mapping[int, str], of_attached: str) -> str:
+        parts = [f"from {self.engine.attach(file)}.{table} where {test}" for file, test in tests.items()]
         if table == "explanations" and self.has_attached:
-            parts.append(f"from {self.db}.attached where explanation is not null")
-        return f"({' union all '.join(parts) or f'select null::bigint as response, {empty[table]} limit 0'})"
+            parts.append(f"from {self.db}.attached where explanation is not null and {of_attached}")
+        return f"({' union all '.join(parts) or f'select null::bigint as response, {_EMPTY[table]} limit 0'})"

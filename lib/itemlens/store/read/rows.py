@@ -7,7 +7,6 @@ from itemlens.store.read.engine import Bindings
 from itemlens.store.read.query import FAILED, KEY, Query
 from itemlens.store.read.scope import Scope
 
-_MOST_LITERALS = 2_000
 _MOST_LOOKED_UP = 200_000
 ITEM_SORTS = {
     "item_id": "item",
@@ -44,7 +43,7 @@ def items(scope: Scope, sort: str, descending: bool, limit: int | None, offset: 
             from (select item, count(*) as responses, avg(value) as score from selected group by item)
             join items using (item) left join {query.derived("difficulty")} using (item) {ranked}
             order by {order} {_window(limit, offset)}""")
-        wanted = _among("item", page["item"], query.bindings)
+        wanted = query.bindings.among("item", page["item"])
         if page["responses"].sum() <= _MOST_LOOKED_UP:
             given = query.frame(f"select response, item, answer from selected where {wanted}")
             given = given.with_columns(kind=_kinds_of(given["response"], kinds)).drop("response")
@@ -131,23 +130,12 @@ def _kinds_of(responses: pl.Series, kinds: pl.DataFrame) -> pl.Expr:
     return pl.when(found["response"] == responses).then(found["kind"].cast(pl.String))
 
 
-def _among(column: str, numbers: pl.Series, bindings: Bindings) -> str:
-    """Literal numbers let DuckDB skip the blocks that hold none of them."""
-    if 0 < len(numbers) <= _MOST_LITERALS:
-        return f"{column} in ({', '.join(map(str, numbers))})"
-    return f"{column} in (from {bindings.frame(numbers.to_frame())})"
-
-
 def with_text(scope: Scope, rows: pl.DataFrame) -> pl.DataFrame:
     """Rows of `responses` with their text, transcript, prompt and the scorer's explanation."""
-    results = scope.snapshot.results
-    files = rows["text_file"].drop_nulls().unique().to_list()
-    bindings = Bindings()
-    numbers = (rows if results.has_attached else rows.drop_nulls("text_file"))["number"]
-    wanted = _among("response", numbers, bindings)
+    results, bindings = scope.snapshot.results, Bindings()
+    located = rows.select("text_file", response="number")
     for table, on in (("texts", ["number"]), ("explanations", ["number", "metric"])):
-        sql = f"""select * rename (response as number) from {results.texts(table, files)}
-                  where {wanted}"""
+        sql = f"select * rename (response as number) from {results.texts_of(located, bindings, table)}"
         rows = rows.join(results.engine.frame(sql, bindings), on=on, how="left", maintain_order="left")
     return rows
 
