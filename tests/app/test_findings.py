@@ -112,6 +112,23 @@ def test_masked_pages_slides_and_reports_name_no_model(fresh_sample, tmp_path):
             assert name not in text, text[text.find(name) - 200 : text.find(name) + 80]
 
 
+def test_a_mask_reaches_the_names_in_what_people_typed(ws):
+    ws.add(
+        results("org/alpha-1", [1, 1, 0, 0], response="It is 4.", key="4"),
+        results("org/beta-2", [1, 0, 0, 0], response="It is 5.", key="4"),
+    )
+    quiz = ws["quiz"]
+    quiz.review("q2", "unsure", reviewer="reviewer", note="alpha-1 has a point")
+    quiz.where(model="org/alpha-1").regrade("last-number", author="reviewer", reason="alpha-1 was misread")
+    quiz.edit_card(retired="alpha-1 was trained on it")
+    for query in (
+        *("page=failures&item=q2", "page=review&item=q2", "page=review&tab=reviewers"),
+        *("page=review&tab=regrade", "page=overview", "page=health", "page=health&tab=card"),
+    ):
+        plain, hidden = (Site(ws).draw(View.parse(query + mask)).html for mask in ("", "&mask=1"))
+        assert "alpha-1" in plain and "alpha-1" not in hidden and 'role="alert"' not in hidden, query
+
+
 def test_a_saved_column_is_a_filter_and_a_slice_until_it_is_removed(site, ws):
     quiz = ws["quiz"]
     quiz.save_columns(pl.DataFrame({"item_id": ["q0", "q1", "q2"], "size": ["small", "small", "large"]}))
