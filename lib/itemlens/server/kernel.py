@@ -8,6 +8,13 @@ import sys
 import warnings
 
 WARM_UP = "ITEMLENS_WARM_UP"
+# Hand freed memory back soon. polars' allocator would keep it for a second and a half, and glibc's would keep
+# arrays of up to 32 MB for each thread. They read these as the process starts.
+THRIFTY = {
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:100,muzzy_decay_ms:0",
+    "MALLOC_MMAP_THRESHOLD_": str(2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(2**22),
+}
 
 
 def skip_slow_url_checker() -> None:
@@ -25,8 +32,6 @@ def warm_up() -> None:
 
 def main() -> None:
     skip_slow_url_checker()
-    # Hand freed memory back soon: polars' allocator would keep it for a second and a half.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
     from ipykernel.kernelapp import IPKernelApp
 
     app = IPKernelApp.instance()

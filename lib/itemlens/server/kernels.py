@@ -9,7 +9,7 @@ from collections.abc import Coroutine, Mapping
 from pathlib import Path
 from typing import Any
 
-from itemlens.server.kernel import WARM_UP
+from itemlens.server.kernel import THRIFTY, WARM_UP
 
 # A spare that starts sooner takes the processor from the page that is being drawn.
 REFILL_SECONDS = 2.0
@@ -87,7 +87,7 @@ class Kernels:
     def _start(self, env: Mapping[str, str]) -> asyncio.Task[str]:
         return self._track(
             self.manager.start_kernel(
-                cwd=str(self._cwd), env={**self._env, **env}, extra_arguments=_ARGUMENTS
+                cwd=str(self._cwd), env={**THRIFTY, **self._env, **env}, extra_arguments=_ARGUMENTS
             )
         )
 

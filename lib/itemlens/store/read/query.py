@@ -15,7 +15,7 @@ FAILED = "is_failure"
 SCORED = "(is_right or is_failure)"
 WRONG = OUTCOME_TESTS["wrong"]
 KEY = "array_to_string(keys, ' | ')"
-_AT_ONCE = 250_000
+_AT_ONCE = 100_000
 
 
 def in_batches(runs: pl.DataFrame) -> Iterator[list[int]]:
