@@ -24,6 +24,13 @@ class QueryError(ItemlensError):
 class SealedError(ItemlensError):
     """A sealed holdout was asked for its items or results."""
 
+    @classmethod
+    def _of(cls, name: str) -> "SealedError":
+        return cls(
+            f"{name} is a sealed holdout: its items and results are kept out of sight. Spend a look at a score on "
+            "the Health page or with `itemlens holdout look`, or open it for good with `itemlens holdout unseal`."
+        )
+
 
 class NotFoundError(ItemlensError, LookupError):
     """No benchmark, run, metric, item or field has the given name."""

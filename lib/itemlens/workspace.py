@@ -16,14 +16,13 @@ from itemlens.api.track_record import TrackRecordMethods
 from itemlens.benchmark import Benchmark
 from itemlens.derived.auditing import review_scores
 from itemlens.derived.scoring import composite, scores
-from itemlens.errors import NotFoundError, ReadError, WorkspaceError
+from itemlens.errors import NotFoundError, ReadError, SealedError, WorkspaceError
 from itemlens.filters import Filter
 from itemlens.import_summary import ImportSummary
 from itemlens.schema import Keys
 from itemlens.store import documents, layers, upkeep
 from itemlens.store.catalog import Catalog
 from itemlens.store.read.scope import Scope
-from itemlens.store.read.sealing import refuse
 from itemlens.store.read.snapshot import MaskedStore, Store
 from itemlens.store.read.views import run_sql
 from itemlens.wording import listing
@@ -253,7 +252,7 @@ class Workspace(RunMethods, FindingMethods, TrackRecordMethods):
         from itemlens.store.write import merge_benchmarks
 
         if self[benchmark].sealed:
-            refuse(benchmark)
+            raise SealedError._of(benchmark)
         return merge_benchmarks(self._catalog, benchmark, into)
 
     def _version(self) -> object:

@@ -8,10 +8,9 @@ from functools import partial
 from itemlens.app.pinning import pinned
 from itemlens.app.view import View
 from itemlens.app.visit import Visit
-from itemlens.errors import ItemlensError
+from itemlens.errors import ItemlensError, SealedError
 from itemlens.finding import Finding
 from itemlens.report.masking import masked
-from itemlens.store.read import sealing
 from itemlens.workspace import Workspace
 
 BRIEFING = "Briefing"
@@ -25,7 +24,7 @@ def briefing(drawn: Drawn, workspace: Workspace, view: View, *, every: bool = Fa
     """Slides from what the analyses find in the view's benchmark, or in every one."""
     names = list(workspace) if every else [workspace.benchmark(view.benchmark or None).name]
     if not every and workspace[names[0]].sealed:
-        sealing.refuse(names[0])
+        raise SealedError._of(names[0])
     for name in [name for name in names if not workspace[name].sealed]:
         start = replace(view.on("overview"), benchmark=name)
         for topic in _TOPICS if len(names) <= _MOST_IN_FULL else _TOPICS[:1]:

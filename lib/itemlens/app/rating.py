@@ -2,16 +2,14 @@
 
 from typing import cast
 
-import polars as pl
 from markupsafe import Markup
 
 from itemlens.app import actions
 from itemlens.app.actions import Action, Values
 from itemlens.app.visit import Reply, Visit
-from itemlens.derived.own_work import ratings
+from itemlens.derived.own_work import judges, ratings
 from itemlens.derived.own_work.ratings import Kind
 from itemlens.errors import NotFoundError, QueryError
-from itemlens.store.read import judged
 
 _BUTTONS = {
     "pass": [("Pass", 1, "p"), ("Fail", 0, "f")],
@@ -32,9 +30,7 @@ def draw(visit: Visit) -> Markup:
     scope, skipped = visit.benchmark._scope(), visit.view.number("skipped")
     queue = ratings.queue(scope, rater, kind, skipped + 1)
     shown = queue.waiting[skipped % len(queue.waiting)] if queue.waiting else ()
-    texts = judged.texts(scope, pl.Series(shown, dtype=pl.Int64)).rows_by_key(
-        "response", named=True, unique=True
-    )
+    texts = judges.texts(scope, shown)
     cases = [texts[response] for response in shown]
     return visit.html(
         "rating",

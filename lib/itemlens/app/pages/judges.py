@@ -15,7 +15,6 @@ from itemlens.derived.own_work import judges as analysis
 from itemlens.judges import wording
 from itemlens.judges.pairs import BY_HAND, PAIR, PEOPLE
 from itemlens.judges.reliability import SHOWN
-from itemlens.store.read import judged
 
 _TOP = 24
 _PAGE = 8
@@ -106,9 +105,7 @@ def _judgments(visit: Visit, only: str) -> Markup:
     keys = chosen.select("judge", *PAIR).unique(maintain_order=True)
     offset = min(visit.view.number("offset"), max(0, keys.height - 1) // _PAGE * _PAGE)
     rows = keys.slice(offset, _PAGE).join(every, on=keys.columns, maintain_order="left_right")
-    texts = judged.texts(scope, pl.concat([rows[side] for side in PAIR])).rows_by_key(
-        "response", named=True, unique=True
-    )
+    texts = analysis.texts(scope, pl.concat([rows[side] for side in PAIR]))
     data = call(Benchmark.judgments, judge=judge, only=None if only == "all" else only)
     return visit.html(
         "judgments",

@@ -1,6 +1,8 @@
 """A scope's judgments, and what they show of judges and of runs."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -79,6 +81,12 @@ def judgments(scope: Scope, judge: str | None, only: str | None) -> pl.DataFrame
     return (rows.filter(reliability.SHOWN[only]) if only else rows).sort(
         "item", *pairs.PAIR, "judge", "first"
     )
+
+
+def texts(scope: Scope, responses: Iterable[int]) -> dict[int, dict[str, Any]]:
+    """What a judge or a rater is shown of each response, by its number."""
+    found = judged.texts(scope, pl.Series(list(responses), dtype=pl.Int64))
+    return found.rows_by_key("response", named=True, unique=True)
 
 
 def _baseline(scope: Scope, played: pl.DataFrame, baseline: str | None) -> str | None:

@@ -11,13 +11,6 @@ from itemlens.store.cache import Cache
 from itemlens.store.read.results import Results
 
 
-def refuse(name: str) -> NoReturn:
-    raise SealedError(
-        f"{name} is a sealed holdout: its items and results are kept out of sight. Spend a look at a score on "
-        f"the Health page or with `itemlens holdout look`, or open it for good with `itemlens holdout unseal`."
-    )
-
-
 class SealedResults(Results):
     """Says what was run and how much of it, and has no database to query."""
 
@@ -29,7 +22,7 @@ class SealedResults(Results):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        refuse(self._name)
+        raise SealedError._of(self._name)
 
 
 class SealedCache(Cache):
@@ -37,4 +30,4 @@ class SealedCache(Cache):
         self.inner, self._name = inner, name
 
     def get(self, key: object, make: Callable[[], Any], *, on_disk: bool = False) -> NoReturn:
-        refuse(self._name)
+        raise SealedError._of(self._name)
