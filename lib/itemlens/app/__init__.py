@@ -3,7 +3,6 @@
 
 def warm_up() -> None:
     """Draw the first page once and throw it away, so that a visitor finds its imports and queries done."""
-    from itemlens.app import widget  # noqa: F401
     from itemlens.app.preloading import preload
     from itemlens.app.site import Site
     from itemlens.app.slow_parts import SlowParts
